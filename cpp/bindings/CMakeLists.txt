@@ -1,0 +1,15 @@
+find_package(Python REQUIRED COMPONENTS Interpreter Development.Module)
+find_package(pybind11 CONFIG REQUIRED)
+
+pybind11_add_module(_core NO_EXTRAS
+  kernels.cpp
+  layer.cpp
+  module.cpp
+  psi.cpp
+  python_kernel.cpp
+  runtime.cpp)
+target_link_libraries(_core PRIVATE psicore::psicore)
+target_compile_definitions(_core PRIVATE
+  PSICORE_VERSION="${PROJECT_VERSION}"
+  PSICORE_COMPILER="${CMAKE_CXX_COMPILER_ID} ${CMAKE_CXX_COMPILER_VERSION}")
+install(TARGETS _core DESTINATION psicore)

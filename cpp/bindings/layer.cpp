@@ -1,0 +1,62 @@
+#include "psicore/layer.hpp"
+
+#include "arrays.hpp"
+
+namespace psicore::bindings {
+namespace {
+
+std::unique_ptr<Layer> make_layer(const Kernel& kernel, const Array& Z, const Patterns& patterns,
+                                  double jitter) {
+  const ConstView inducing = Z.matrix();
+  return call_core([&] { return std::make_unique<Layer>(kernel, inducing, patterns, jitter); });
+}
+
+Array accumulate(const Layer& layer, const Array& mean, const Array& var, const Array& Y) {
+  Array sums = Array::zeros({layer.sums_size()});
+  call_core(&Layer::accumulate, layer, GaussianRows{mean.matrix(), var.matrix()}, Y.matrix(),
+            sums.out());
+  return sums;
+}
+
+py::tuple collapse(const Layer& layer, const Array& sums, double noise) {
+  Array cotangents = Array::empty({layer.cotangents_size()});
+  SharedArrays shared(layer.kernel(), layer.inducing());
+  const Collapsed result = call_core(&Layer::collapse, layer, sums.in("sums", layer.sums_size()),
+                                     noise, cotangents.out(), shared.views());
+  return py::make_tuple(result.value, cotangents, result.dnoise, shared.Z, shared.parameters);
+}
+
+py::tuple pull_back(const Layer& layer, const Array& cotangents, const Array& mean,
+                    const Array& var, const Array& Y, bool with_outputs) {
+  RowArrays dx(mean.matrix());
+  SharedArrays shared(layer.kernel(), layer.inducing());
+  Array dY = Array::empty({with_outputs ? Y.shape(0) : 0, Y.shape(1)});
+  call_core(&Layer::pull_back, layer, cotangents.in("cotangents", layer.cotangents_size()),
+            GaussianRows{mean.matrix(), var.matrix()}, Y.matrix(), dx.views(),
+            with_outputs ? dY.writable_matrix() : View{}, shared.views());
+  return py::make_tuple(dx.mean, dx.var, dY, shared.Z, shared.parameters);
+}
+
+Array mean_weights(const Layer& layer, const Array& cotangents) {
+  const ConstView view = layer.mean_weights(cotangents.in("cotangents", layer.cotangents_size()));
+  return Array::copy_of(view);
+}
+
+}  // namespace
+
+void bind_layer(py::module_& module) {
+  py::class_<Patterns>(module, "Patterns")
+      .def(py::init([](const Array& Y) {
+        return call_core([](ConstView view) { return Patterns(view); }, Y.matrix());
+      }))
+      .def("__len__", &Patterns::size);
+
+  py::class_<Layer>(module, "Layer")
+      .def(py::init(&make_layer), py::keep_alive<1, 2>(), py::keep_alive<1, 4>())
+      .def("accumulate", accumulate)
+      .def("collapse", collapse)
+      .def("pull_back", pull_back)
+      .def("mean_weights", mean_weights);
+}
+
+}  // namespace psicore::bindings

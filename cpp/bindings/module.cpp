@@ -1,0 +1,20 @@
+#include <pybind11/pybind11.h>
+
+namespace psicore::bindings {
+
+void bind_runtime(pybind11::module_& module);
+void bind_kernels(pybind11::module_& module);
+void bind_python_kernel(pybind11::module_& module);
+void bind_psi(pybind11::module_& module);
+void bind_layer(pybind11::module_& module);
+
+}  // namespace psicore::bindings
+
+PYBIND11_MODULE(_core, module) {
+  using namespace psicore::bindings;
+  bind_runtime(module);
+  bind_kernels(module);
+  bind_python_kernel(module);
+  bind_psi(module);
+  bind_layer(module);
+}

@@ -1,0 +1,59 @@
+# The core: a library that knows nothing of Python.
+add_library(psicore STATIC
+  kernels/rbf.cpp
+  linalg/cholesky.cpp
+  linalg/products.cpp
+  psi/kl.cpp
+  psi/layer.cpp
+  psi/layer_collapse.cpp
+  psi/layer_rows.cpp
+  psi/patterns.cpp
+  psi/rbf_moments.cpp
+  psi/statistics.cpp
+  psi/tiles.cpp
+  runtime/blas.cpp
+  runtime/extremes.cpp
+  runtime/isa.cpp
+  runtime/matrix.cpp
+  runtime/memory.cpp
+  runtime/parallel.cpp)
+add_library(psicore::psicore ALIAS psicore)
+target_include_directories(psicore PUBLIC ../include PRIVATE .)
+
+if(PSICORE_OPENMP)
+  find_package(OpenMP COMPONENTS CXX)
+  if(OpenMP_CXX_FOUND)
+    target_link_libraries(psicore PRIVATE OpenMP::OpenMP_CXX)
+  endif()
+endif()
+
+# Compiles the sources once for each instruction set, and adds them all to the target.
+# runtime/isa.cpp asks the CPU for the same features.
+function(psicore_add_simd_sources target)
+  set(avx2_flags -mavx2 -mfma -mbmi -mbmi2)
+  set(avx512_flags ${avx2_flags} -mavx512f -mavx512dq -mavx512vl -mavx512bw)
+  foreach(isa IN LISTS PSICORE_ISAS)
+    add_library(${target}_${isa} OBJECT ${ARGN})
+    target_include_directories(${target}_${isa} PRIVATE
+      ${PROJECT_SOURCE_DIR}/cpp/include ${PROJECT_SOURCE_DIR}/cpp/src)
+    target_compile_definitions(${target}_${isa} PRIVATE PSICORE_ISA=${isa})
+    target_compile_options(${target}_${isa} PRIVATE ${${isa}_flags})
+    target_sources(${target} PRIVATE $<TARGET_OBJECTS:${target}_${isa}>)
+  endforeach()
+endfunction()
+
+include(CheckCXXSymbolExists)
+check_cxx_symbol_exists(__x86_64__ "" PSICORE_X86_64)
+if(PSICORE_X86_64)
+  set(PSICORE_ISAS baseline avx2 avx512 CACHE INTERNAL "")
+else()
+  set(PSICORE_ISAS baseline CACHE INTERNAL "")
+endif()
+
+psicore_add_simd_sources(psicore
+  kernels/rbf_blocks.simd.cpp
+  linalg/blocks.simd.cpp
+  psi/kl.simd.cpp
+  psi/rbf_pairs.simd.cpp
+  psi/rbf_rows.simd.cpp
+  runtime/extremes.simd.cpp)

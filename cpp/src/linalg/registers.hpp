@@ -1,0 +1,66 @@
+// The two register tiles that all products are made of. Each keeps 12 vector sums, which with
+// their operands fill the 16 registers of AVX2.
+#pragma once
+
+#include "simd/vec.hpp"
+
+namespace psicore::PSICORE_ISA {
+
+constexpr int kTileHeight = 3, kTileWidth = 4;
+
+// A matrix whose entries are read one at a time, so that any layout will do.
+struct Strided {
+  const double* data;
+  Index row_step, col_step;
+
+  PSICORE_INLINE double operator()(Index i, Index j) const {
+    return data[i * row_step + j * col_step];
+  }
+  PSICORE_INLINE Strided from_row(Index i) const {
+    return {data + i * row_step, row_step, col_step};
+  }
+};
+
+// sums[i] += Σk A(i, k) B[k][span], for k < depth
+template <int kRows, int N, bool kWhole>
+PSICORE_INLINE void add_combinations(Strided A, ConstView B, Index depth, Span<N, kWhole> span,
+                                     Vec<N> (&sums)[kRows]) {
+  for (Index k = 0; k < depth; ++k) {
+    native::Real a[kRows];
+    PSICORE_UNROLLED for (int i = 0; i < kRows; ++i) a[i] = native::broadcast(A(i, k));
+    const Vec<N> b = span.load(B[k]);
+    PSICORE_UNROLLED for (int j = 0; j < N; ++j) {
+      PSICORE_UNROLLED for (int i = 0; i < kRows; ++i) {
+        sums[i].part[j] = native::mul_add(a[i], b.part[j], sums[i].part[j]);
+      }
+    }
+  }
+}
+
+// C[i][j] += scale Σk A[i][k] B[j][k], for i < kRows and j < kCols
+template <int kRows, int kCols>
+PSICORE_INLINE void add_dot_products(double scale, ConstView A, ConstView B, View C) {
+  Vec<kCols> sums[kRows];
+  PSICORE_UNROLLED for (int i = 0; i < kRows; ++i) sums[i] = 0.0;
+  for_spans<1>(A.cols, [&](auto span) PSICORE_LAMBDA {
+    native::Real a[kRows];
+    PSICORE_UNROLLED for (int i = 0; i < kRows; ++i) a[i] = span.load(A[i]).part[0];
+    PSICORE_UNROLLED for (int j = 0; j < kCols; ++j) {
+      const native::Real b = span.load(B[j]).part[0];
+      PSICORE_UNROLLED for (int i = 0; i < kRows; ++i) {
+        sums[i].part[j] = native::mul_add(a[i], b, sums[i].part[j]);
+      }
+    }
+  });
+  PSICORE_UNROLLED for (int i = 0; i < kRows; ++i) {
+    if constexpr (kCols == 4) {
+      native::add_sums(sums[i].part, scale, C[i]);
+    } else {
+      PSICORE_UNROLLED for (int j = 0; j < kCols; ++j) {
+        C[i][j] += scale * native::sum(sums[i].part[j]);
+      }
+    }
+  }
+}
+
+}  // namespace psicore::PSICORE_ISA

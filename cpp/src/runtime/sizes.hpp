@@ -1,0 +1,12 @@
+// Integer helpers. Code built per instruction set cannot use <algorithm>'s: see PSICORE_INLINE.
+#pragma once
+
+#include "psicore/matrix.hpp"
+
+namespace psicore {
+
+PSICORE_INLINE constexpr Index smaller(Index a, Index b) { return a < b ? a : b; }
+PSICORE_INLINE constexpr Index ceil_div(Index a, Index b) { return (a + b - 1) / b; }
+PSICORE_INLINE constexpr Index round_up(Index a, Index b) { return ceil_div(a, b) * b; }
+
+}  // namespace psicore

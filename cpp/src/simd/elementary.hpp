@@ -1,0 +1,100 @@
+// exp, expm1, log and log1p on vectors, over the whole range of doubles.
+#pragma once
+
+#include "simd/coefficients.hpp"
+#include "simd/vec.hpp"
+
+namespace psicore::PSICORE_ISA {
+
+constexpr double kInfinity = __builtin_inf();
+constexpr double kNaN = __builtin_nan("");
+
+// Σ c[i] x^i by Horner's rule
+template <int N, int kTerms>
+PSICORE_INLINE Vec<N> polynomial(const Vec<N>& x, const double (&c)[kTerms]) {
+  Vec<N> p = c[kTerms - 1];
+  PSICORE_UNROLLED for (int i = kTerms - 2; i >= 0; --i) p = mul_add(p, x, c[i]);
+  return p;
+}
+
+// Adding this rounds to an integer k and leaves k + 1023, the exponent field of 2^k, in the
+// lowest bits.
+constexpr double kRounder = 0x1.8p52 + 1023;
+
+template <int N>
+PSICORE_INLINE Vec<N> power_of_two(const Vec<N>& k_plus_rounder) {
+  return Vec<N>::from_bits(k_plus_rounder.bits() << 52);
+}
+
+// e^x = 2^k (1 + excess), where x = k ln 2 + r and excess = e^r - 1
+template <int N>
+struct ReducedExp {
+  Vec<N> k, excess;
+
+  PSICORE_INLINE explicit ReducedExp(const Vec<N>& x) {
+    k = mul_add(x, kLog2E, kRounder) - kRounder;
+    const Vec<N> r = mul_add(k, -kLn2Low, mul_add(k, -kLn2High, x));
+    excess = mul_add(r * r, polynomial(r, kExpRemainder), r);
+  }
+};
+
+template <int N>
+PSICORE_INLINE Vec<N> exp(const Vec<N>& x) {
+  const ReducedExp<N> e(min(710.0, max(-746.0, x)));
+  // 2^k in two halves, which reach subnormal results and overflow.
+  const Vec<N> half = mul_add(e.k, 0.5, kRounder), first = power_of_two(half);
+  return mul_add(first, e.excess, first) * power_of_two(e.k - (half - kRounder) + kRounder);
+}
+
+template <int N>
+PSICORE_INLINE Vec<N> expm1(const Vec<N>& x) {
+  const ReducedExp<N> e(min(710.0, max(-40.0, x)));
+  const Vec<N> half_scale = power_of_two(e.k + (kRounder - 1));  // 2^1024 has no double
+  return select(x.abs() < 0x1p-54, x, 2.0 * mul_add(half_scale, e.excess, half_scale - 0.5));
+}
+
+// 2^x - one, where `one` is 1 or 0, for inner loops: x is clamped to ±1000, and NaN is not kept.
+template <int N>
+PSICORE_INLINE Vec<N> exp2_minus(const Vec<N>& unclamped, double one) {
+  const Vec<N> x = min(max(unclamped, -1000.0), 1000.0);
+  const Vec<N> rounded = x + kRounder, r = x - (rounded - kRounder), scale = power_of_two(rounded);
+  return mul_add(scale * r, polynomial(r, kExp2m1Ratio), scale - one);
+}
+
+// log(2^offset x) + correction, for a positive normal x. With x = 2^k (1 + f) and s = f / (2 + f),
+// log(1 + f) = 2 atanh s = f - f²/2 + s (f²/2 + s² R(s²))   (DLMF 4.6.4, with 2s = f - s f).
+template <int N>
+PSICORE_INLINE Vec<N> log_of_normal(const Vec<N>& x, const Vec<N>& offset,
+                                    const Vec<N>& correction) {
+  using V = Vec<N>;
+  const Bits<N> one = V(1.0).bits(), root_half = V(0.70710678118654752).bits();
+  const Bits<N> biased_k = (x.bits() + (one - root_half)) >> 52;
+  const V k = V::from_bits(biased_k | V(0x1p52).bits()) - (0x1p52 + 1023) + offset;
+  const V f = V::from_bits(x.bits() + one - (biased_k << 52)) - 1.0;
+  const V s = f / (2.0 + f), z = s * s, half_square = 0.5 * f * f;
+  const V small = mul_add(s, mul_add(z, polynomial(z, kAtanhRemainder), half_square),
+                          mul_add(k, kLn2Low, correction));
+  return mul_add(k, kLn2High, f - (half_square - small));
+}
+
+// `value` where x is positive and finite, and what log(x) is elsewhere
+template <int N>
+PSICORE_INLINE Vec<N> with_log_limits(const Vec<N>& x, const Vec<N>& value) {
+  return select(x > 0.0, select(x < kInfinity, value, x),
+                select(x == 0.0, -kInfinity, Vec<N>(kNaN)));
+}
+
+template <int N>
+PSICORE_INLINE Vec<N> log(const Vec<N>& x) {
+  const Bits<N> subnormal = x < 0x1p-1022;
+  const Vec<N> offset = select(subnormal, -54.0, Vec<N>(0.0));
+  return with_log_limits(x, log_of_normal<N>(select(subnormal, x * 0x1p54, x), offset, 0.0));
+}
+
+template <int N>
+PSICORE_INLINE Vec<N> log1p(const Vec<N>& x) {
+  const Vec<N> sum = 1.0 + x, lost = x - (sum - 1.0);
+  return select(x.abs() < 0x1p-54, x, with_log_limits(sum, log_of_normal<N>(sum, 0.0, lost / sum)));
+}
+
+}  // namespace psicore::PSICORE_ISA

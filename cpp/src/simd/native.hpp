@@ -1,0 +1,115 @@
+// One hardware vector, and the few operations that the compilers' vector extensions lack.
+// This is the only file that differs by instruction set.
+#pragma once
+
+#include <cstdint>
+
+#if defined(__x86_64__)
+#include <immintrin.h>
+#elif defined(__aarch64__)
+#include <arm_neon.h>
+#endif
+
+#include "psicore/matrix.hpp"
+
+namespace psicore::PSICORE_ISA::native {
+
+#if defined(__AVX512F__)
+constexpr Index kLanes = 8;
+#define PSICORE_X86(operation) _mm512_##operation
+#elif defined(__AVX2__)
+constexpr Index kLanes = 4;
+#define PSICORE_X86(operation) _mm256_##operation
+#elif defined(__x86_64__)
+constexpr Index kLanes = 2;
+#define PSICORE_X86(operation) _mm_##operation
+#else
+constexpr Index kLanes = 2;
+#endif
+
+using Real = double __attribute__((vector_size(8 * kLanes)));
+using Bits = std::uint64_t __attribute__((vector_size(8 * kLanes)));
+using UnalignedReal = double __attribute__((vector_size(8 * kLanes), aligned(8)));
+
+PSICORE_INLINE Real broadcast(double x) { return x - Real{}; }  // x + 0 would lose the sign of -0
+PSICORE_INLINE Real load(const double* p) { return *reinterpret_cast<const UnalignedReal*>(p); }
+PSICORE_INLINE void store(double* p, Real x) { *reinterpret_cast<UnalignedReal*>(p) = x; }
+
+// a b + c, rounded once where the hardware can
+PSICORE_INLINE Real mul_add(Real a, Real b, Real c) {
+#if defined(__AVX2__)
+  return PSICORE_X86(fmadd_pd)(a, b, c);
+#elif defined(__aarch64__)
+  return vfmaq_f64(c, a, b);
+#else
+  return a * b + c;
+#endif
+}
+
+// Both give b if either argument is NaN.
+#if defined(__AVX512F__)  // the unmasked forms draw a false warning from GCC 12
+PSICORE_INLINE Real min(Real a, Real b) { return _mm512_maskz_min_pd(0xff, a, b); }
+PSICORE_INLINE Real max(Real a, Real b) { return _mm512_maskz_max_pd(0xff, a, b); }
+#elif defined(__x86_64__)
+PSICORE_INLINE Real min(Real a, Real b) { return PSICORE_X86(min_pd)(a, b); }
+PSICORE_INLINE Real max(Real a, Real b) { return PSICORE_X86(max_pd)(a, b); }
+#else
+PSICORE_INLINE Real min(Real a, Real b) { return a < b ? a : b; }
+PSICORE_INLINE Real max(Real a, Real b) { return a > b ? a : b; }
+#endif
+
+// The first `count` lanes only, for 0 < count < kLanes. The others load as zero.
+#if defined(__AVX512F__)
+PSICORE_INLINE Real load_first(const double* p, Index count) {
+  return _mm512_maskz_loadu_pd(__mmask8((1 << count) - 1), p);
+}
+PSICORE_INLINE void store_first(double* p, Index count, Real x) {
+  _mm512_mask_storeu_pd(p, __mmask8((1 << count) - 1), x);
+}
+#elif defined(__AVX2__)
+PSICORE_INLINE Real load_first(const double* p, Index count) {
+  return _mm256_maskload_pd(p, __m256i{0, 1, 2, 3} < count);
+}
+PSICORE_INLINE void store_first(double* p, Index count, Real x) {
+  p[0] = x[0];  // AMD's masked store is slower than this
+  if (count > 1) p[1] = x[1];
+  if (count > 2) p[2] = x[2];
+}
+#else
+PSICORE_INLINE Real load_first(const double* p, Index) { return Real{p[0], 0}; }
+PSICORE_INLINE void store_first(double* p, Index, Real x) { p[0] = x[0]; }
+#endif
+
+// Sums across lanes: of one vector, and of four at once, added to out[0..4) times `scale`.
+#if defined(__AVX2__)
+PSICORE_INLINE __m256d fold(Real x) {
+#if defined(__AVX512F__)
+  return __m256d{x[0], x[1], x[2], x[3]} + __m256d{x[4], x[5], x[6], x[7]};
+#else
+  return x;
+#endif
+}
+PSICORE_INLINE double sum(Real x) {
+  const __m256d four = fold(x);
+  const __m128d two = _mm256_castpd256_pd128(four) + _mm256_extractf128_pd(four, 1);
+  return two[0] + two[1];
+}
+PSICORE_INLINE void add_sums(const Real (&x)[4], double scale, double* out) {
+  const auto pair_up = [](__m256d a, __m256d b) {
+    return _mm256_unpacklo_pd(a, b) + _mm256_unpackhi_pd(a, b);
+  };
+  const __m256d ab = pair_up(fold(x[0]), fold(x[1])), cd = pair_up(fold(x[2]), fold(x[3]));
+  const __m256d sums = _mm256_blend_pd(ab, cd, 0b1100) + _mm256_permute2f128_pd(ab, cd, 0x21);
+  _mm256_storeu_pd(out, _mm256_fmadd_pd(sums, _mm256_set1_pd(scale), _mm256_loadu_pd(out)));
+}
+#else
+PSICORE_INLINE double sum(Real x) { return x[0] + x[1]; }
+PSICORE_INLINE void add_sums(const Real (&x)[4], double scale, double* out) {
+  for (int i = 0; i < 4; i += 2) {
+    const Real sums = Real{x[i][0], x[i + 1][0]} + Real{x[i][1], x[i + 1][1]};
+    store(out + i, mul_add(sums, broadcast(scale), load(out + i)));
+  }
+}
+#endif
+
+}  // namespace psicore::PSICORE_ISA::native

@@ -1,0 +1,112 @@
+"""Turn arguments into what the core takes, or say what is wrong with them."""
+
+import math
+from numbers import Integral
+from typing import Any, Literal, NoReturn
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from psicore import _core
+
+Array = NDArray[np.float64]
+Domain = Literal["finite", "finite or NaN", "non-negative", "positive"]
+
+# The smallest value in each domain.
+_LARGEST = float(np.finfo(np.float64).max)
+_FLOOR = {"finite": -_LARGEST, "finite or NaN": -_LARGEST, "non-negative": 0.0, "positive": 5e-324}
+
+
+def array(name: str, value: ArrayLike, domain: Domain = "finite") -> Array:
+    """`value` as aligned, C-ordered float64. It may share its memory: never write to it."""
+    result = _as_float64(name, value)
+    low, high, has_nan = _core.extremes(result)
+    if low < _FLOOR[domain] or high > _LARGEST or (has_nan and domain != "finite or NaN"):
+        _report_first_outside(name, result, domain)
+    return result
+
+
+def matrix(
+    name: str,
+    value: ArrayLike,
+    domain: Domain = "finite",
+    *,
+    rows: tuple[str, int] | None = None,
+    columns: tuple[str, int] | None = None,
+) -> Array:
+    """A two-dimensional `array`. `rows` and `columns` give a size to match, and whose it is."""
+    result = array(name, value, domain)
+    if result.ndim != 2:
+        raise ValueError(f"{name} must be two-dimensional, but has shape {result.shape}")
+    if rows and result.shape[0] != rows[1]:
+        raise ValueError(f"{name} has {result.shape[0]} rows, but {rows[0]} has {rows[1]}")
+    if columns and result.shape[1] != columns[1]:
+        raise ValueError(f"{name} has {result.shape[1]} columns, but {columns[0]} has {columns[1]}")
+    return result
+
+
+def shaped(name: str, value: ArrayLike, shape: tuple[int, ...]) -> Array:
+    result = array(name, value)
+    if result.shape != shape:
+        raise ValueError(f"{name} must have shape {shape}, not {result.shape}")
+    return result
+
+
+def number(name: str, value: ArrayLike, domain: Domain = "finite") -> float:
+    if isinstance(value, float) and _FLOOR[domain] <= value <= _LARGEST:
+        return float(value)
+    result = array(name, value, domain)
+    if result.size != 1:
+        raise ValueError(f"{name} must be one number, but has shape {result.shape}")
+    return result.item()
+
+
+def count(name: str, value: Any) -> int:
+    if isinstance(value, bool) or not isinstance(value, Integral) or int(value) < 1:
+        raise ValueError(f"{name} must be a positive integer, not {value!r}")
+    return int(value)
+
+
+def require_no_overflow(what: str, *results: Array | float) -> None:
+    """Finite arguments must not give NaN or infinity in silence."""
+    for result in results:
+        if isinstance(result, float):
+            finite = math.isfinite(result)
+        else:
+            low, high, has_nan = _core.extremes(result)
+            finite = not has_nan and low >= -_LARGEST and high <= _LARGEST
+        if not finite:
+            raise ValueError(f"{what} overflows float64 at these arguments; rescale them")
+
+
+def _as_float64(name: str, value: Any) -> Array:
+    if type(value) is not np.ndarray or value.dtype != np.float64:
+        value = _convert(name, value)
+    flags = value.flags
+    result: Array = value if flags.c_contiguous and flags.aligned else value.copy()
+    return result
+
+
+def _convert(name: str, value: Any) -> Array:
+    try:
+        if hasattr(value, "toarray"):
+            raise TypeError("it is sparse; call its toarray()")
+        found = np.asanyarray(value)
+        if found.dtype == object and hasattr(value, "isna"):  # pandas' own missing value
+            found = np.where(value.isna(), np.nan, found)
+        if found.dtype.kind not in "biufO":
+            raise TypeError(f"its type is {found.dtype}")
+        converted = found.astype(np.float64, order="C", copy=False)
+    except (TypeError, ValueError, OverflowError) as error:
+        raise ValueError(f"{name} must be an array of real numbers: {error}") from error
+    return np.asarray(converted.filled(np.nan) if hasattr(converted, "filled") else converted)
+
+
+def _report_first_outside(name: str, values: Array, domain: Domain) -> NoReturn:
+    outside = (values < _FLOOR[domain]) | (values > _LARGEST)
+    if domain != "finite or NaN":
+        outside |= np.isnan(values)
+    index = np.unravel_index(np.argmax(outside), values.shape)
+    entry = f"{name}[{', '.join(map(str, index))}]" if index else "it"
+    wanted = domain if domain.startswith("finite") else f"{domain} and finite"
+    raise ValueError(f"{name} must be {wanted}, but {entry} is {values[index]}")
