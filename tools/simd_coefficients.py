@@ -29,11 +29,13 @@ def polynomial(
     name: str, meaning: str, function: Callable[[mp.mpf], mp.mpf], low: float, high: float, n: int
 ) -> str:
     coefficients, error = mp.chebyfit(function, [low, high], n, error=True)
-    lines = "".join(f"    {float(c).hex()},\n" for c in reversed(coefficients))
-    return (
-        f"// {meaning} on [{float(low):.4g}, {float(high):.4g}], to {float(error):.0e}\n"
-        f"constexpr double {name}[] = {{\n{lines}}};\n"
-    )
+    meaning = f"{meaning} on [{float(low):.4g}, {float(high):.4g}], to {float(error):.0e}"
+    return table(name, meaning, coefficients[::-1])
+
+
+def table(name: str, meaning: str, values: list[mp.mpf]) -> str:
+    lines = "".join(f"    {float(value).hex()},\n" for value in values)
+    return f"// {meaning}\nconstexpr double {name}[] = {{\n{lines}}};\n"
 
 
 def constant(name: str, value: mp.mpf) -> str:
@@ -48,11 +50,13 @@ def header() -> str:
         "// clang-format off\n#pragma once\n",
         "namespace psicore {\n",
         constant("kLog2E", 1 / mp.ln2) + constant("kLn2", mp.ln2),
-        "// ln 2 in two parts; the first has 40 bits, so that its product with an exponent is exact\n"
+        "// ln 2 in two parts; the first has 40 bits, so its product with an exponent is exact\n"
         + constant("kLn2High", ln2_high)
         + constant("kLn2Low", mp.ln2 - ln2_high),
         polynomial("kExpRemainder", "(e^r - 1 - r) / r²", exp_remainder, -half_ln2, half_ln2, 11),
         polynomial("kExp2m1Ratio", "(2^r - 1) / r", exp2m1_ratio, -0.5, 0.5, 11),
+        polynomial("kExp2m1NarrowRatio", "(2^r - 1) / r", exp2m1_ratio, -1 / 32, 1 / 32, 6),
+        table("kExp2Table", "2^(i / 16)", [2 ** (mp.mpf(i) / 16) for i in range(16)]),
         polynomial(
             "kAtanhRemainder", "(2 atanh s - 2s) / s³ in z = s²", atanh_remainder, 0, largest_z, 7
         ),

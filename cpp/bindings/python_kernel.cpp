@@ -97,7 +97,7 @@ class PythonKernel final : public Kernel {
     add_from_python("the parameters' gradient", result[2], as_row(dparameters, parameter_count_));
   }
 
-  std::unique_ptr<Moments> moments(ConstView Z, SecondMoment kind, Index, Index) const override {
+  std::unique_ptr<Moments> moments(ConstView Z, SecondMoment kind, Index) const override {
     return std::make_unique<PythonMoments>(callbacks_, parameter_count_, Z, kind);
   }
 

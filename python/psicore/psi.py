@@ -23,7 +23,7 @@ def statistics(
     """
     inputs = _checked_inputs(kernel, mean, var, Z, "non-negative")
     psi0, psi1, psi2 = _core.psi_statistics(kernel._native(), *inputs)
-    _checks.require_no_overflow("psi2", psi2)
+    _checks.require_no_overflow("a Psi statistic", psi2)
     return psi0, psi1, psi2
 
 

@@ -9,8 +9,9 @@
 
 namespace psicore {
 
-// Tiles hold one row of the data in each column, and are a multiple of this wide.
-constexpr Index kTileMultiple = 8;
+// Tiles hold one row of the data in each column. Their width is a multiple of kTileMultiple, up to
+// kTileRows: sixteen vectors or more, over which a sum across lanes is cheap.
+constexpr Index kTileMultiple = 8, kTileRows = 128;
 
 // With k = k(Z, x): Cov[k], which the bound needs, or E[k kᵀ], which is Psi2.
 enum class SecondMoment { central, raw };
@@ -59,9 +60,8 @@ class Kernel {
   virtual void matrix_vjp(ConstView G, ConstView X, ConstView Y, View dX, View dY,
                           double* dparameters) const = 0;
 
-  // For tiles up to `width` wide, with P weightings. The kernel and Z must outlive the result.
-  virtual std::unique_ptr<Moments> moments(ConstView Z, SecondMoment kind, Index width,
-                                           Index weightings) const = 0;
+  // For P weightings. The kernel and Z must outlive the result.
+  virtual std::unique_ptr<Moments> moments(ConstView Z, SecondMoment kind, Index weightings) const = 0;
 };
 
 }  // namespace psicore

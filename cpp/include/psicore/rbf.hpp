@@ -18,8 +18,7 @@ class Rbf final : public Kernel {
   void matrix(ConstView X, ConstView Y, View K) const override;
   void matrix_vjp(ConstView G, ConstView X, ConstView Y, View dX, View dY,
                   double* dparameters) const override;
-  std::unique_ptr<Moments> moments(ConstView Z, SecondMoment kind, Index width,
-                                   Index weightings) const override;
+  std::unique_ptr<Moments> moments(ConstView Z, SecondMoment kind, Index weightings) const override;
 
   double variance() const { return variance_; }
 

@@ -1,12 +1,12 @@
-// The two register tiles that all products are made of. Each keeps 12 vector sums, which with
-// their operands fill the 16 registers of AVX2.
+// The two register tiles that all products are made of. Each keeps its sums in three quarters
+// of the vector registers, and its operands in the rest.
 #pragma once
 
 #include "simd/vec.hpp"
 
 namespace psicore::PSICORE_ISA {
 
-constexpr int kTileHeight = 3, kTileWidth = 4;
+constexpr int kTileHeight = 3 * native::kRegisters / 16, kTileWidth = 4;
 
 // A matrix whose entries are read one at a time, so that any layout will do.
 struct Strided {
@@ -28,10 +28,10 @@ PSICORE_INLINE void add_combinations(Strided A, ConstView B, Index depth, Span<N
   for (Index k = 0; k < depth; ++k) {
     native::Real a[kRows];
     PSICORE_UNROLLED for (int i = 0; i < kRows; ++i) a[i] = native::broadcast(A(i, k));
-    const Vec<N> b = span.load(B[k]);
     PSICORE_UNROLLED for (int j = 0; j < N; ++j) {
+      const native::Real b = native::in_register(span.part(j).load(B[k]).part[0]);
       PSICORE_UNROLLED for (int i = 0; i < kRows; ++i) {
-        sums[i].part[j] = native::mul_add(a[i], b.part[j], sums[i].part[j]);
+        sums[i].part[j] = native::mul_add(a[i], b, sums[i].part[j]);
       }
     }
   }
@@ -44,9 +44,9 @@ PSICORE_INLINE void add_dot_products(double scale, ConstView A, ConstView B, Vie
   PSICORE_UNROLLED for (int i = 0; i < kRows; ++i) sums[i] = 0.0;
   for_spans<1>(A.cols, [&](auto span) PSICORE_LAMBDA {
     native::Real a[kRows];
-    PSICORE_UNROLLED for (int i = 0; i < kRows; ++i) a[i] = span.load(A[i]).part[0];
+    PSICORE_UNROLLED for (int i = 0; i < kRows; ++i) a[i] = native::in_register(span.load(A[i]).part[0]);
     PSICORE_UNROLLED for (int j = 0; j < kCols; ++j) {
-      const native::Real b = span.load(B[j]).part[0];
+      const native::Real b = native::in_register(span.load(B[j]).part[0]);
       PSICORE_UNROLLED for (int i = 0; i < kRows; ++i) {
         sums[i].part[j] = native::mul_add(a[i], b, sums[i].part[j]);
       }

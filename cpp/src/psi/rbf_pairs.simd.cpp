@@ -1,20 +1,23 @@
 // The part of rbf_tile.hpp that is quadratic in M, where nearly all of a fit's time goes.
 // Every sum over dimensions, weightings or rows is a small matrix product on a strip.
 #include "linalg/blocks.hpp"
+#include "linalg/registers.hpp"
 #include "psi/rbf_tile.hpp"
 #include "simd/elementary.hpp"
 
 namespace psicore::PSICORE_ISA {
 namespace {
 
+// Pairs and vectors of rows whose δ share the registers with the exponential's own values.
+constexpr int kPairsAtOnce = 3, kVectorsAtOnce = 4;
+
 // The pairs (m, first), ..., (m, first + length - 1)
 struct Strip {
   Index m, first, length;
 };
 
-// Calls body(strip) on every strip, with tile.squares and tile.weighted filled in and
-// tile.entries holding -Σ a (Z[m] - Z[j])² / ln 2. Strips that share their j follow each other,
-// which keeps those rows in cache.
+// Calls body(strip) on every strip, with tile.squares and tile.weighted filled in. Strips that
+// share their j follow each other, which keeps those points in cache.
 template <class Body>
 PSICORE_INLINE void for_strips(const RbfTile& tile, ConstView weights, const Body& body) {
   const Index Q = tile.Zt.rows, M = tile.Zt.cols, R = tile.mean.cols;
@@ -28,13 +31,12 @@ PSICORE_INLINE void for_strips(const RbfTile& tile, ConstView weights, const Bod
           (d * d).store(tile.squares[q] + j);
         }
       }
+      const double* psi1 = tile.points[m].psi1;
       for (Index p = 0; p < weights.rows; ++p) {
         for (Index r = 0; r < R; r += kLanes) {
-          (Vec<>::load(weights[p] + r) * Vec<>::load(tile.psi1[m] + r)).store(tile.weighted[p] + r);
+          (Vec<>::load(weights[p] + r) * Vec<>::load(psi1 + r)).store(tile.weighted[p] + r);
         }
       }
-      multiply_block(Op::transposed, tile.squares.col_range(0, length), tile.a2, Write::assign,
-                     tile.entries.row_range(0, length));
       body(Strip{m, first, length});
     }
   }
@@ -43,75 +45,127 @@ PSICORE_INLINE void for_strips(const RbfTile& tile, ConstView weights, const Bod
 // What e^δ is lowered by: Cov has e^δ - 1 where E[k kᵀ] has e^δ.
 PSICORE_INLINE double centre(const RbfTile& tile) { return tile.kind == SecondMoment::central; }
 
+// The pairs of a strip, over N vectors of rows from row r on.
+template <int N>
+struct Patch {
+  const RbfTile& tile;
+  Strip strip;
+  Index r;
+
+  // Calls body(i, point, entry, excess) for each pair i: `point` is that of its j, `entry` its
+  // place in tile.entries, and excess = e^δ - centre. δ never leaves the registers.
+  template <class Body>
+  PSICORE_INLINE void for_pairs(const Body& body) const {
+    const Strided squares{tile.squares.data, 1, kStripStride};
+    const ConstView a2{tile.a2.data + r, tile.a2.rows, N * kLanes, kRowStride};
+    const View entries{tile.entries.data + r, kStripLength, N * kLanes, kRowStride};
+    const double *own_u2 = tile.points[strip.m].u2 + r, one = centre(tile);
+    // Moved along by r, so that the members are at constant offsets.
+    auto* points = reinterpret_cast<RbfPoint*>(tile.points[strip.first].u2 + r);
+    for_groups<kPairsAtOnce>(strip.length, [&]<int kPairs>(Index first) PSICORE_LAMBDA {
+      Vec<N> delta[kPairs];
+      PSICORE_UNROLLED for (int i = 0; i < kPairs; ++i) {
+        delta[i] = Vec<N>::load(own_u2) + Vec<N>::load(points[first + i].u2);
+      }
+      add_combinations(squares.from_row(first), a2, a2.rows, Span<N>{0, N * kLanes}, delta);
+      PSICORE_UNROLLED for (int i = 0; i < kPairs; ++i) {
+        body(first + i, points[first + i], entries[first + i], ReducedExp2(delta[i]).minus(one));
+      }
+    });
+  }
+};
+
+template <int N>
+[[gnu::noinline]] void write_entries(Patch<N> patch) {
+  patch.for_pairs([](Index, RbfPoint& point, double* entry, const Vec<N>& excess) PSICORE_LAMBDA {
+    (excess * Vec<N>::load(point.psi1)).store(entry);
+  });
+}
+
+// Replaces the entries with the gradient for δ. The gradient for psi1[j] excess of pair i is
+// scales[i] times row i of `cotangent`.
+template <int N>
+[[gnu::noinline]] void pull_back_entries(Patch<N> patch, const double* scales, ConstView cotangent) {
+  using V = Vec<N>;
+  const double one = centre(patch.tile);
+  cotangent.data += patch.r;
+  V all_dlog = 0.0, all_ddelta = 0.0;
+  patch.for_pairs([&](Index i, RbfPoint& point, double* entry, const V& excess) PSICORE_LAMBDA {
+    const V dexcess = scales[i] * V::load(cotangent[i]) * V::load(point.psi1);
+    const V dlog = dexcess * excess, ddelta = mul_add(dexcess, one, dlog);
+    ddelta.store(entry);
+    dlog.add_to(point.dlog_psi1);
+    ddelta.add_to(point.du);
+    all_dlog += dlog;
+    all_ddelta += ddelta;
+  });
+  RbfPoint& own = patch.tile.points[patch.strip.m];
+  all_dlog.add_to(own.dlog_psi1 + patch.r);
+  all_ddelta.add_to(own.du + patch.r);
+}
+
+template <class Body>
+PSICORE_INLINE void for_patches(const RbfTile& tile, Strip strip, const Body& body) {
+  for_groups<kVectorsAtOnce>(tile.mean.cols / kLanes, [&]<int N>(Index vector) PSICORE_LAMBDA {
+    body(Patch<N>{tile, strip, vector * kLanes});
+  });
+}
+
+// Takes the gradient for the strip's squared differences to Z, and leaves it zero.
+void pull_back_squares(const RbfTile& tile, Strip strip, const RbfTileGradient& g) {
+  for (Index q = 0; q < tile.Zt.rows; ++q) {
+    const double* z = tile.Zt[q];
+    double *dsquares = g.dsquares[q], *dz = g.dZt[q];
+    Vec<> total = 0.0;
+    for (Index i = 0; i < strip.length; i += kLanes) {
+      const Vec<> pull = (z[strip.m] - Vec<>::load(z + strip.first + i)) * Vec<>::load(dsquares + i);
+      Vec<>(0.0).store(dsquares + i);
+      (-pull).add_to(dz + strip.first + i);
+      total += pull;
+    }
+    dz[strip.m] += total.sum();
+  }
+}
+
 }  // namespace
 
 void rbf_add_pairs(const RbfTile& tile, ConstView weights, View sums) {
-  const Index M = tile.Zt.cols, R = tile.mean.cols;
-  const View u2 = tile.u2, psi1 = tile.psi1, entries = tile.entries;
-  const double one = centre(tile);
+  const Index M = tile.Zt.cols;
   for_strips(tile, weights, [&](Strip strip) PSICORE_LAMBDA {
-    for_groups<4>(strip.length, [&]<int N>(Index i) PSICORE_LAMBDA {
-      using V = Vec<N>;
-      const Index j = strip.first + i, step = u2.stride;
-      for (Index r = 0; r < R; r += kLanes) {
-        const V delta =
-            V::load(entries[i] + r, step) + V::load(u2[j] + r, step) + V::load(u2[strip.m] + r, 0);
-        (exp2_minus(delta, one) * V::load(psi1[j] + r, step)).store(entries[i] + r, step);
-      }
-    });
+    for_patches(tile, strip, [](auto patch) PSICORE_LAMBDA { write_entries(patch); });
     const View out{sums[strip.m] + strip.first, weights.rows, strip.length, M * sums.stride};
-    add_row_products_block(1, tile.weighted, entries.row_range(0, strip.length), out, Part::all);
+    add_row_products_block(1, tile.weighted, tile.entries.row_range(0, strip.length), out, Part::all);
   });
 }
 
 void rbf_pairs_vjp(const RbfTile& tile, ConstView weights, ConstView cotangent,
                    const RbfTileGradient& g) {
-  const Index Q = tile.Zt.rows, M = tile.Zt.cols, R = tile.mean.cols;
-  const View u2 = tile.u2, psi1 = tile.psi1, entries = tile.entries;
-  const View row_cotangent = g.row_cotangent, dlog_psi1 = g.dlog_psi1, du = g.du;
-  const double one = centre(tile);
+  const Index M = tile.Zt.cols, P = weights.rows;
+  for (Index m = 0; m < M; ++m) {
+    for (Index r = 0; r < tile.mean.cols; r += kLanes) {
+      Vec<>(0.0).store(tile.points[m].dlog_psi1 + r);
+      Vec<>(0.0).store(tile.points[m].du + r);
+    }
+  }
   for_strips(tile, weights, [&](Strip strip) PSICORE_LAMBDA {
     const auto [m, first, length] = strip;
-    for (Index p = 0; p < weights.rows; ++p) {
-      // A pair off the diagonal stands for two entries.
-      const double* row = cotangent[p * M + m] + first;
-      for (Index i = 0; i < length; ++i) g.strip_cotangent[p][i] = 2 * row[i];
-      if (first + length > m) g.strip_cotangent[p][length - 1] /= 2;
-    }
-    multiply_block(Op::transposed, g.strip_cotangent.col_range(0, length), tile.weighted,
-                   Write::assign, row_cotangent.row_range(0, length));
+    const View entries = tile.entries.row_range(0, length);
 
-    for_groups<4>(length, [&]<int N>(Index i) PSICORE_LAMBDA {
-      using V = Vec<N>;
-      const Index j = strip.first + i, step = u2.stride;
-      for (Index r = 0; r < R; r += kLanes) {
-        const V delta =
-            V::load(entries[i] + r, step) + V::load(u2[j] + r, step) + V::load(u2[strip.m] + r, 0);
-        const V excess = exp2_minus(delta, one);
-        const V dexcess = V::load(row_cotangent[i] + r, step) * V::load(psi1[j] + r, step);
-        const V dlog = dexcess * excess, ddelta = mul_add(dexcess, one, dlog);
-        ddelta.store(entries[i] + r, step);
-        dlog.add_to(dlog_psi1[j] + r, step);
-        ddelta.add_to(du[j] + r, step);
-        dlog.sum_parts().add_to(dlog_psi1[strip.m] + r);
-        ddelta.sum_parts().add_to(du[strip.m] + r);
-      }
-    });
-
-    const View ddelta = entries.row_range(0, length);
-    multiply_block(Op::plain, tile.squares.col_range(0, length), ddelta, Write::add, g.da);
-    add_row_products_block(2 * kLn2, tile.a2, ddelta, g.dsquares.col_range(0, length), Part::all);
-    for (Index q = 0; q < Q; ++q) {
-      Vec<> total = 0.0;
-      for (Index i = 0; i < length; i += kLanes) {
-        const Vec<> d = tile.Zt[q][m] - Vec<>::load(tile.Zt[q] + first + i);
-        const Vec<> pull = d * Vec<>::load(g.dsquares[q] + i);
-        Vec<>(0.0).store(g.dsquares[q] + i);
-        (-pull).add_to(g.dZt[q] + first + i);
-        total += pull;
-      }
-      g.dZt[q][m] += total.sum();
+    // With one weighting, its row serves every pair. With more, they are combined first.
+    ConstView rows{tile.weighted.data, length, entries.cols, 0};
+    const ConstView given{cotangent[m] + first, P, length, M * cotangent.stride};
+    if (P != 1) {
+      multiply_block(Op::transposed, given, tile.weighted, Write::assign, entries);
+      rows = entries;
     }
+    // A pair off the diagonal stands for two entries.
+    double scales[kStripLength];
+    for (Index i = 0; i < length; ++i) scales[i] = (first + i == m ? 1 : 2) * (P == 1 ? given[0][i] : 1);
+    for_patches(tile, strip, [&](auto patch) PSICORE_LAMBDA { pull_back_entries(patch, scales, rows); });
+
+    multiply_block(Op::plain, tile.squares.col_range(0, length), entries, Write::add, g.da);
+    add_row_products_block(2 * kLn2, tile.a2, entries, g.dsquares.col_range(0, length), Part::all);
+    pull_back_squares(tile, strip, g);
   });
 }
 

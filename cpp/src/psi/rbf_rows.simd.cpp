@@ -31,7 +31,7 @@ struct Spread {
 
 }  // namespace
 
-void rbf_load(const RbfTile& tile) {
+void rbf_load(const RbfTile& tile, View psi1) {
   const Index Q = tile.Zt.rows, M = tile.Zt.cols;
   for_columns<4>(tile, [&]<int N>(Index r) PSICORE_LAMBDA {
     using V = Vec<N>;
@@ -51,11 +51,14 @@ void rbf_load(const RbfTile& tile) {
         decay = mul_add(square, V::load(tile.c[q] + r), decay);
         u = mul_add(square, V::load(tile.b[q] + r), u);
       }
-      (kLog2E * u).store(tile.u2[m] + r);
-      (-decay).store(tile.psi1[m] + r);
+      // psi1 ≤ variance e^(-2u), so this changes nothing that shows, and keeps e^δ finite.
+      min(kLog2E * u, 500.0).store(tile.points[m].u2 + r);
+      (-decay).store(psi1[m] + r);
     }
     for (Index m = 0; m < M; ++m) {
-      (tile.variance * exp(V::load(tile.psi1[m] + r))).store(tile.psi1[m] + r);
+      const V value = tile.variance * exp(V::load(psi1[m] + r));
+      value.store(psi1[m] + r);
+      value.store(tile.points[m].psi1 + r);
     }
   });
 }
@@ -64,17 +67,17 @@ void rbf_load_vjp(const RbfTile& tile, ConstView dpsi1, const RbfTileGradient& g
   const Index Q = tile.Zt.rows, M = tile.Zt.cols;
 
   // Σm of the gradients for log psi1 and for u
-  double *const total_dlog = g.row_cotangent[0], *const total_du = g.row_cotangent[1];
+  alignas(64) PerRow total_dlog, total_du;
   Vec<> dlog_variance = 0.0;
   for_columns<2>(tile, [&]<int N>(Index r) PSICORE_LAMBDA {
     using V = Vec<N>;
     V sum_dlog = 0.0, sum_du = 0.0;
     for (Index m = 0; m < M; ++m) {
       const V dlog =
-          mul_add(V::load(dpsi1[m] + r), V::load(tile.psi1[m] + r), V::load(g.dlog_psi1[m] + r));
-      dlog.store(g.dlog_psi1[m] + r);
+          mul_add(V::load(dpsi1[m] + r), V::load(tile.points[m].psi1 + r), V::load(tile.points[m].dlog_psi1 + r));
+      dlog.store(tile.points[m].dlog_psi1 + r);
       sum_dlog += dlog;
-      sum_du += V::load(g.du[m] + r);
+      sum_du += V::load(tile.points[m].du + r);
     }
     sum_dlog.store(total_dlog + r);
     sum_du.store(total_du + r);
@@ -92,7 +95,7 @@ void rbf_load_vjp(const RbfTile& tile, ConstView dpsi1, const RbfTileGradient& g
       V minus_dc = 0.0, db = 0.0, half_dmean = 0.0;
       for (Index m = 0; m < M; ++m) {
         const V d = mean - tile.Zt[q][m];
-        const V via_psi1 = V::load(g.dlog_psi1[m] + r) * d, via_u = V::load(g.du[m] + r) * d;
+        const V via_psi1 = V::load(tile.points[m].dlog_psi1 + r) * d, via_u = V::load(tile.points[m].du + r) * d;
         minus_dc = mul_add(via_psi1, d, minus_dc);
         db = mul_add(via_u, d, db);
         const V half_dd = mul_add(s.b, via_u, minus_c * via_psi1);

@@ -9,50 +9,59 @@
 
 #include "psicore/kernel.hpp"
 #include "runtime/isa.hpp"
+#include "runtime/sizes.hpp"
 
 namespace psicore {
 
 // Pairs (m, j <= m) are taken a strip at a time: one m, and up to this many j.
 constexpr Index kStripLength = 24;
+static_assert(kStripLength % kTileMultiple == 0);
 
-// Arrays with R columns hold one row of the data in each.
+// A number for each row of the tile. Strides known at compile time spare the inner loops their
+// address registers.
+constexpr Index kRowStride = padded_stride(kTileRows), kStripStride = padded_stride(kStripLength);
+using PerRow = double[kRowStride];
+
+// What the tile holds for one inducing input.
+struct alignas(64) RbfPoint {
+  PerRow u2;  // u / ln 2, since 2^x is cheaper than e^x
+  PerRow psi1;
+  PerRow dlog_psi1, du;  // passed from the pairs' VJP to the rows'
+};
+
+// Views with R columns hold one row of the data in each, and have stride kRowStride.
 struct RbfTile {
   const double* inverse_lengthscale;  // Q
   double variance;
   SecondMoment kind;
   ConstView Zt;         // Q x M
-  ConstView mean, var;  // Q x R
+  ConstView mean, var;  // Q x R, with any stride
 
   // Written by rbf_load.
-  View psi1;  // M x R
-  View u2;    // M x R: u / ln 2, since 2^x is cheaper than e^x
-  View a2;    // Q x R: -a / ln 2
-  View b, c;  // Q x R
+  RbfPoint* points;  // M
+  View a2;           // Q x R: -a / ln 2
+  View b, c;         // Q x R
 
   // Scratch for a strip.
-  View squares;   // Q x kStripLength: (Z[m] - Z[j])²
+  View squares;   // Q x kStripLength, with stride kStripStride: (Z[m] - Z[j])²
   View entries;   // kStripLength x R
   View weighted;  // P x R: weights times psi1[m]
 };
 
 struct RbfTileGradient {
-  // Passed from the pairs to the rows.
-  View dlog_psi1, du;  // M x R
-  View da;             // Q x R: minus the gradient for a
+  View da;  // Q x R: minus the gradient for a, passed from the pairs to the rows
 
   // Results. dZt and dlogs (log lengthscales, then log variance) are added to.
-  View dmean, dvar;  // Q x R
+  View dmean, dvar;  // Q x R, with any stride
   View dZt;          // Q x M
   double* dlogs;
 
   // Scratch.
-  View strip_cotangent;  // P x kStripLength
-  View row_cotangent;    // kStripLength x R
   View dsquares;         // Q x kStripLength
   View lanes;            // M x kTileMultiple
 };
 
-PSICORE_PER_ISA(void rbf_load(const RbfTile& tile);
+PSICORE_PER_ISA(void rbf_load(const RbfTile& tile, View psi1);
                 void rbf_add_pairs(const RbfTile& tile, ConstView weights, View sums);
                 void rbf_pairs_vjp(const RbfTile& tile, ConstView weights, ConstView cotangent,
                                    const RbfTileGradient& gradient);

@@ -1,9 +1,5 @@
 #include "psi/tiles.hpp"
 
-#include <cstdlib>
-
-#include "runtime/isa.hpp"
-
 namespace psicore {
 namespace {
 
@@ -30,15 +26,10 @@ void Sweep::check_shapes(RowGradient dx, SharedGradient shared) const {
   require_shape("the gradient of Z", shared.Z, Z.rows, Z.cols);
 }
 
-// Sixteen vectors or more, over which a sum across lanes is cheap.
-Index Sweep::tile_rows() const {
-  return current_isa() == Isa::avx512 ? 128 : getenv("TR") ? atoi(getenv("TR")) : 64;
-}
-
 Index Sweep::task_rows() const {
-  const Index tiles = ceil_div(x.mean.rows, tile_rows());
-  const Index affordable = Index(kLongestTask / (row_cost(*this) * tile_rows()));
-  return tile_rows() * std::max(Index{1}, std::min(tiles / kTasksWanted, affordable));
+  const Index tiles = ceil_div(x.mean.rows, kTileRows);
+  const Index affordable = Index(kLongestTask / (row_cost(*this) * kTileRows));
+  return kTileRows * std::max(Index{1}, std::min(tiles / kTasksWanted, affordable));
 }
 
 Job Sweep::job(double extra) const {
@@ -46,7 +37,7 @@ Job Sweep::job(double extra) const {
 }
 
 Tile::Tile(const Sweep& sweep)
-    : width(std::min(sweep.tile_rows(), round_up(sweep.x.mean.rows, kTileMultiple))),
+    : width(std::min(kTileRows, round_up(sweep.x.mean.rows, kTileMultiple))),
       weights(sweep.weightings, width),
       psi0(1, width),
       psi1(sweep.Z.rows, width),
@@ -57,7 +48,7 @@ Tile::Tile(const Sweep& sweep)
       var_(sweep.Z.cols, width),
       dmean_(sweep.Z.cols, width),
       dvar_(sweep.Z.cols, width),
-      moments_(sweep.kernel.moments(sweep.Z, sweep.kind, width, sweep.weightings)) {}
+      moments_(sweep.kernel.moments(sweep.Z, sweep.kind, sweep.weightings)) {}
 
 void Tile::load(Index first_row, Index row_count) {
   first = first_row;

@@ -20,7 +20,6 @@ struct Sweep {
 
   void check_shapes() const;
   void check_shapes(RowGradient dx, SharedGradient shared) const;
-  Index tile_rows() const;
   Index task_rows() const;
 
   // For `extra` multiply-adds a row beside the kernel's own work.
@@ -63,14 +62,14 @@ template <class TileType = Tile, class Body, class... Args>
 void sum_over_tiles(const Sweep& sweep, double extra_cost, Index size, double* total,
                     const Body& body, const Args&... tile_args) {
   const Job job = sweep.job(extra_cost);
-  const Index step = sweep.tile_rows(), task_rows = sweep.task_rows();
+  const Index task_rows = sweep.task_rows();
   PerThread<TileType> tiles(job);
   parallel_sum(job, size, total, [&](Index task, int thread, double* partial) {
     const FlushSubnormals flush;
     TileType& tile = tiles.get(thread, sweep, tile_args...);
     const Index end = std::min(sweep.x.mean.rows, (task + 1) * task_rows);
-    for (Index first = task * task_rows; first < end; first += step) {
-      tile.load(first, std::min(step, end - first));
+    for (Index first = task * task_rows; first < end; first += kTileRows) {
+      tile.load(first, std::min(kTileRows, end - first));
       body(tile, partial);
     }
   });

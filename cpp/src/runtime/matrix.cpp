@@ -11,11 +11,7 @@
 namespace psicore {
 namespace {
 
-constexpr Index kLine = 8;  // doubles in a cache line
 constexpr std::align_val_t kAlignment{kLine * sizeof(double)};
-
-// An odd number of lines, so that walking down a column visits every cache set.
-Index padded_stride(Index width) { return (ceil_div(width, kLine) | 1) * kLine; }
 
 }  // namespace
 

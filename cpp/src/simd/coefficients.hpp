@@ -7,7 +7,7 @@ namespace psicore {
 constexpr double kLog2E = 0x1.71547652b82fep+0;
 constexpr double kLn2 = 0x1.62e42fefa39efp-1;
 
-// ln 2 in two parts; the first has 40 bits, so that its product with an exponent is exact
+// ln 2 in two parts; the first has 40 bits, so its product with an exponent is exact
 constexpr double kLn2High = 0x1.62e42fefa2000p-1;
 constexpr double kLn2Low = 0x1.9ef35793c7673p-41;
 
@@ -39,6 +39,36 @@ constexpr double kExp2m1Ratio[] = {
     0x1.b524fae627834p-24,
     0x1.e6063f7217bc6p-28,
     0x1.e9d3fe3952179p-32,
+};
+
+// (2^r - 1) / r on [-0.03125, 0.03125], to 4e-16
+constexpr double kExp2m1NarrowRatio[] = {
+    0x1.62e42fefa39f3p-1,
+    0x1.ebfbdff82c590p-3,
+    0x1.c6b08d6f2a289p-5,
+    0x1.3b2ab6fb41213p-7,
+    0x1.5d897e525c216p-10,
+    0x1.430a1d08ec681p-13,
+};
+
+// 2^(i / 16)
+constexpr double kExp2Table[] = {
+    0x1.0000000000000p+0,
+    0x1.0b5586cf9890fp+0,
+    0x1.172b83c7d517bp+0,
+    0x1.2387a6e756238p+0,
+    0x1.306fe0a31b715p+0,
+    0x1.3dea64c123422p+0,
+    0x1.4bfdad5362a27p+0,
+    0x1.5ab07dd485429p+0,
+    0x1.6a09e667f3bcdp+0,
+    0x1.7a11473eb0187p+0,
+    0x1.8ace5422aa0dbp+0,
+    0x1.9c49182a3f090p+0,
+    0x1.ae89f995ad3adp+0,
+    0x1.c199bdd85529cp+0,
+    0x1.d5818dcfba487p+0,
+    0x1.ea4afa2a490dap+0,
 };
 
 // (2 atanh s - 2s) / s³ in z = s² on [0, 0.02944], to 3e-16

@@ -53,13 +53,23 @@ PSICORE_INLINE Vec<N> expm1(const Vec<N>& x) {
   return select(x.abs() < 0x1p-54, x, 2.0 * mul_add(half_scale, e.excess, half_scale - 0.5));
 }
 
-// 2^x - one, where `one` is 1 or 0, for inner loops: x is clamped to ±1000, and NaN is not kept.
+// 2^x for finite x up to 1000, as scale (1 + r ratio). Results below 1e-308 may be zero.
 template <int N>
-PSICORE_INLINE Vec<N> exp2_minus(const Vec<N>& unclamped, double one) {
-  const Vec<N> x = min(max(unclamped, -1000.0), 1000.0);
-  const Vec<N> rounded = x + kRounder, r = x - (rounded - kRounder), scale = power_of_two(rounded);
-  return mul_add(scale * r, polynomial(r, kExp2m1Ratio), scale - one);
-}
+struct ReducedExp2 {
+  Vec<N> scale, r, ratio;
+
+  PSICORE_INLINE explicit ReducedExp2(const Vec<N>& x) {
+    const Vec<N> rounded = x + native::kGridRounder, k = rounded - native::kGridRounder;
+    r = x - k;
+    PSICORE_UNROLLED for (int i = 0; i < N; ++i) {
+      scale.part[i] = native::power_of_two(rounded.part[i], k.part[i], kExp2Table);
+    }
+    ratio = native::kGridBits ? polynomial(r, kExp2m1NarrowRatio) : polynomial(r, kExp2m1Ratio);
+  }
+
+  // 2^x - one, where `one` is 1 or 0
+  PSICORE_INLINE Vec<N> minus(double one) const { return mul_add(scale * r, ratio, scale - one); }
+};
 
 // log(2^offset x) + correction, for a positive normal x. With x = 2^k (1 + f) and s = f / (2 + f),
 // log(1 + f) = 2 atanh s = f - f²/2 + s (f²/2 + s² R(s²))   (DLMF 4.6.4, with 2s = f - s f).

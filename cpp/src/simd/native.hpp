@@ -27,6 +27,12 @@ constexpr Index kLanes = 2;
 constexpr Index kLanes = 2;
 #endif
 
+#if defined(__AVX512F__) || defined(__aarch64__)
+constexpr int kRegisters = 32;
+#else
+constexpr int kRegisters = 16;
+#endif
+
 using Real = double __attribute__((vector_size(8 * kLanes)));
 using Bits = std::uint64_t __attribute__((vector_size(8 * kLanes)));
 using UnalignedReal = double __attribute__((vector_size(8 * kLanes), aligned(8)));
@@ -34,6 +40,14 @@ using UnalignedReal = double __attribute__((vector_size(8 * kLanes), aligned(8))
 PSICORE_INLINE Real broadcast(double x) { return x - Real{}; }  // x + 0 would lose the sign of -0
 PSICORE_INLINE Real load(const double* p) { return *reinterpret_cast<const UnalignedReal*>(p); }
 PSICORE_INLINE void store(double* p, Real x) { *reinterpret_cast<UnalignedReal*>(p) = x; }
+
+// x, which GCC would otherwise load afresh for each instruction that uses it
+PSICORE_INLINE Real in_register(Real x) {
+#if defined(__x86_64__)
+  asm("" : "+v"(x));
+#endif
+  return x;
+}
 
 // a b + c, rounded once where the hardware can
 PSICORE_INLINE Real mul_add(Real a, Real b, Real c) {
@@ -80,11 +94,28 @@ PSICORE_INLINE Real load_first(const double* p, Index) { return Real{p[0], 0}; }
 PSICORE_INLINE void store_first(double* p, Index, Real x) { p[0] = x[0]; }
 #endif
 
+// Adding kGridRounder rounds to a multiple k of 2^-kGridBits, and power_of_two takes that sum and
+// k to 2^k, for k up to 1000. `table` has 2^(i / 16), for CPUs that can look it up in registers.
+#if defined(__AVX512F__)
+constexpr int kGridBits = 4;
+constexpr double kGridRounder = 0x1.8p48;
+PSICORE_INLINE Real power_of_two(Real rounded, Real k, const double* table) {
+  const Real fraction = _mm512_permutex2var_pd(load(table), __m512i(rounded), load(table + 8));
+  return _mm512_maskz_scalef_pd(0xff, fraction, k);
+}
+#else
+constexpr int kGridBits = 0;
+constexpr double kGridRounder = 0x1.8p52 + 1023;
+PSICORE_INLINE Real power_of_two(Real rounded, Real, const double*) {
+  return Real(Bits(max(rounded, broadcast(0x1.8p52))) << 52);
+}
+#endif
+
 // Sums across lanes: of one vector, and of four at once, added to out[0..4) times `scale`.
 #if defined(__AVX2__)
 PSICORE_INLINE __m256d fold(Real x) {
 #if defined(__AVX512F__)
-  return __m256d{x[0], x[1], x[2], x[3]} + __m256d{x[4], x[5], x[6], x[7]};
+  return __builtin_shufflevector(x, x, 0, 1, 2, 3) + __builtin_shufflevector(x, x, 4, 5, 6, 7);
 #else
   return x;
 #endif
@@ -94,11 +125,15 @@ PSICORE_INLINE double sum(Real x) {
   const __m128d two = _mm256_castpd256_pd128(four) + _mm256_extractf128_pd(four, 1);
   return two[0] + two[1];
 }
+PSICORE_INLINE __m256d pair_up(Real a, Real b) {
+#if defined(__AVX512F__)
+  return fold(_mm512_mask_blend_pd(0xaa, a, b) + _mm512_maskz_shuffle_pd(0xff, a, b, 0x55));
+#else
+  return _mm256_blend_pd(a, b, 0b1010) + _mm256_shuffle_pd(a, b, 0b0101);
+#endif
+}
 PSICORE_INLINE void add_sums(const Real (&x)[4], double scale, double* out) {
-  const auto pair_up = [](__m256d a, __m256d b) {
-    return _mm256_unpacklo_pd(a, b) + _mm256_unpackhi_pd(a, b);
-  };
-  const __m256d ab = pair_up(fold(x[0]), fold(x[1])), cd = pair_up(fold(x[2]), fold(x[3]));
+  const __m256d ab = pair_up(x[0], x[1]), cd = pair_up(x[2], x[3]);
   const __m256d sums = _mm256_blend_pd(ab, cd, 0b1100) + _mm256_permute2f128_pd(ab, cd, 0x21);
   _mm256_storeu_pd(out, _mm256_fmadd_pd(sums, _mm256_set1_pd(scale), _mm256_loadu_pd(out)));
 }

@@ -121,6 +121,9 @@ struct Span {
   using Value = Vec<N>;
   Index start, count;
 
+  PSICORE_INLINE Span<1, kWhole> part(int i) const {
+    return {start + i * kLanes, kWhole ? kLanes : count};
+  }
   PSICORE_INLINE Value load(const double* row) const {
     if constexpr (kWhole) return Value::load(row + start);
     PSICORE_PARTWISE(Value, native::load_first(row + start, count));

@@ -48,6 +48,10 @@ class Kernel(ABC):
         """A copy with other values for some parameters."""
         return type(self)(**{**self.params, **params})
 
+    def _scaled(self, factor: float) -> Self:
+        """factor * k(x, y)"""
+        return self.replace(variance=self.params["variance"] * factor)
+
     def _flatten(self, params: Params) -> Array:
         return np.concatenate([np.ravel(params[name]) for name in self.params])
 

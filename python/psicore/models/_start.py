@@ -1,0 +1,45 @@
+"""Where a fit begins, for data with zero mean and unit variance."""
+
+import numpy as np
+import scipy.linalg
+
+from psicore._checks import Array
+from psicore.kernels import RBF, Kernel
+from psicore.models._parts import Gaussians, MappingParams
+
+START_VAR = 0.5
+START_LENGTHSCALE = 3.0  # nearly linear over the prior's range, like the PCA that gives the means
+START_NOISE = 0.01
+NUDGE = 0.01  # parts points that would otherwise move as one for ever
+
+
+def start_latents(Y: Array, n_components: int, rng: np.random.Generator) -> Gaussians:
+    """Means on the principal components; in any dimensions left over, near zero."""
+    mean = NUDGE * rng.standard_normal((len(Y), n_components))
+    scores = principal_scores(np.nan_to_num(Y), n_components)
+    mean[:, : scores.shape[1]] = scores
+    return Gaussians(mean, np.full_like(mean, START_VAR))
+
+
+def start_mapping(
+    q: Gaussians, kernel: Kernel | None, n_inducing: int, rng: np.random.Generator
+) -> MappingParams:
+    rows, dimensions = q.mean.shape
+    Z = q.mean[rng.choice(rows, min(n_inducing, rows), replace=False)]
+    Z += NUDGE * rng.standard_normal(Z.shape)
+    if kernel is None:
+        kernel = RBF(np.full(dimensions, START_LENGTHSCALE))
+    return MappingParams(kernel._scaled(1 / kernel.diag(Z).mean()), Z, START_NOISE)
+
+
+def principal_scores(Y: Array, most: int) -> Array:
+    """Up to `most` principal components of a centred Y, the largest first, at unit variance."""
+    wide = Y.shape[1] > Y.shape[0]
+    gram = Y @ Y.T if wide else Y.T @ Y
+    wanted = (max(len(gram) - most, 0), len(gram) - 1)
+    values, vectors = scipy.linalg.eigh(gram, subset_by_index=wanted)
+    vectors = vectors[:, values > 1e-10 * values[-1]][:, ::-1]  # the rest are rounding errors
+    scores = vectors if wide else Y @ vectors
+    largest = scores[abs(scores).argmax(axis=0), np.arange(scores.shape[1])]
+    result: Array = scores * (np.sign(largest) / scores.std(axis=0))
+    return result
