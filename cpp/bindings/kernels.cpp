@@ -7,6 +7,7 @@ void bind_kernels(py::module_& module) {
   py::class_<Kernel>(module, "Kernel")
       .def("matrix",
            [](const Kernel& kernel, const Array& X, const Array& Y) {
+             require_memory(double(X.shape(0)) * Y.shape(0), "the kernel matrix");
              Array K = Array::empty({X.shape(0), Y.shape(0)});
              call_core(&Kernel::matrix, kernel, X.matrix(), Y.matrix(), K.writable_matrix());
              return K;

@@ -52,6 +52,7 @@ void bind_runtime(py::module_& module) {
   module.attr("available_isas") = available_isas();
   module.attr("has_openmp") = has_openmp();
   module.def("max_threads", max_threads);
+  module.def("require_memory", require_memory);
   module.def("extremes", [](const Array& A) {
     const Extremes found = extremes({A.in(), 1, A.size(), A.size()});
     return py::make_tuple(found.low, found.high, found.has_nan);

@@ -67,6 +67,13 @@ def count(name: str, value: Any) -> int:
     return int(value)
 
 
+def generator(name: str, seed: Any) -> np.random.Generator:
+    try:
+        return np.random.default_rng(seed)
+    except (TypeError, ValueError) as error:
+        raise ValueError(f"{name} must be a seed or a random generator, not {seed!r}") from error
+
+
 def require_no_overflow(what: str, *results: Array | float) -> None:
     """Finite arguments must not give NaN or infinity in silence."""
     for result in results:

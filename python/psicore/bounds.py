@@ -46,7 +46,8 @@ def bayesian_gplvm(
     layer = layer_bound(kernel, mean, var, Outputs(Y), Z, noise, jitter, with_dY=True)
     value = layer.value - _core.subtract_standard_kl(mean, var, layer.dmean, layer.dvar)
     _checks.require_no_overflow(
-"the bound", value, layer.dnoise, layer.dparams, layer.dZ, layer.dmean, layer.dvar)
+        "the bound", value, layer.dnoise, layer.dparams, layer.dZ, layer.dmean, layer.dvar
+    )
     return value, {
         "kernel": kernel._unflatten(layer.dparams),
         "mean": layer.dmean,

@@ -61,7 +61,8 @@ class Kernel {
                           double* dparameters) const = 0;
 
   // For P weightings. The kernel and Z must outlive the result.
-  virtual std::unique_ptr<Moments> moments(ConstView Z, SecondMoment kind, Index weightings) const = 0;
+  virtual std::unique_ptr<Moments> moments(ConstView Z, SecondMoment kind,
+                                           Index weightings) const = 0;
 };
 
 }  // namespace psicore

@@ -19,6 +19,10 @@ bool has_openmp();
 // How many threads a large job started from this thread would use.
 int max_threads();
 
+// Throws TooLarge if so many doubles exceed the machine's memory. An overcommitting system would
+// grant them piece by piece and then kill the process.
+void require_memory(double doubles, const char* purpose);
+
 // While this lives, long jobs started from this thread call `poll` on it every so often.
 // `poll` stops the job by throwing.
 class InterruptScope {

@@ -4,7 +4,6 @@
 #include "psicore/errors.hpp"
 #include "psicore/linalg.hpp"
 #include "psicore/runtime.hpp"
-#include "runtime/memory.hpp"
 #include "runtime/message.hpp"
 
 namespace psicore {

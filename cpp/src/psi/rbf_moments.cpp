@@ -14,8 +14,9 @@ namespace {
 // The moments square both parameters, and what underflows would be lost without a trace.
 void require_moderate(const char* name, double value) {
   if (value >= 1e-100 && value <= 1e100) return;
-  throw std::invalid_argument(message(
-      "the Psi statistics need a %s between 1e-100 and 1e100, not %g; rescale the data", name, value));
+  throw std::invalid_argument(
+      message("the Psi statistics need a %s between 1e-100 and 1e100, not %g; rescale the data",
+              name, value));
 }
 
 class RbfMoments final : public Moments {

@@ -77,15 +77,15 @@ struct Patch {
 
 template <int N>
 [[gnu::noinline]] void write_entries(Patch<N> patch) {
-  patch.for_pairs([](Index, RbfPoint& point, double* entry, const Vec<N>& excess) PSICORE_LAMBDA {
-    (excess * Vec<N>::load(point.psi1)).store(entry);
-  });
+  patch.for_pairs([](Index, RbfPoint& point, double* entry, const Vec<N>& excess)
+                      PSICORE_LAMBDA { (excess * Vec<N>::load(point.psi1)).store(entry); });
 }
 
 // Replaces the entries with the gradient for δ. The gradient for psi1[j] excess of pair i is
 // scales[i] times row i of `cotangent`.
 template <int N>
-[[gnu::noinline]] void pull_back_entries(Patch<N> patch, const double* scales, ConstView cotangent) {
+[[gnu::noinline]] void pull_back_entries(Patch<N> patch, const double* scales,
+                                         ConstView cotangent) {
   using V = Vec<N>;
   const double one = centre(patch.tile);
   cotangent.data += patch.r;
@@ -118,7 +118,8 @@ void pull_back_squares(const RbfTile& tile, Strip strip, const RbfTileGradient& 
     double *dsquares = g.dsquares[q], *dz = g.dZt[q];
     Vec<> total = 0.0;
     for (Index i = 0; i < strip.length; i += kLanes) {
-      const Vec<> pull = (z[strip.m] - Vec<>::load(z + strip.first + i)) * Vec<>::load(dsquares + i);
+      const Vec<> pull =
+          (z[strip.m] - Vec<>::load(z + strip.first + i)) * Vec<>::load(dsquares + i);
       Vec<>(0.0).store(dsquares + i);
       (-pull).add_to(dz + strip.first + i);
       total += pull;
@@ -134,7 +135,8 @@ void rbf_add_pairs(const RbfTile& tile, ConstView weights, View sums) {
   for_strips(tile, weights, [&](Strip strip) PSICORE_LAMBDA {
     for_patches(tile, strip, [](auto patch) PSICORE_LAMBDA { write_entries(patch); });
     const View out{sums[strip.m] + strip.first, weights.rows, strip.length, M * sums.stride};
-    add_row_products_block(1, tile.weighted, tile.entries.row_range(0, strip.length), out, Part::all);
+    add_row_products_block(1, tile.weighted, tile.entries.row_range(0, strip.length), out,
+                           Part::all);
   });
 }
 
@@ -160,8 +162,10 @@ void rbf_pairs_vjp(const RbfTile& tile, ConstView weights, ConstView cotangent,
     }
     // A pair off the diagonal stands for two entries.
     double scales[kStripLength];
-    for (Index i = 0; i < length; ++i) scales[i] = (first + i == m ? 1 : 2) * (P == 1 ? given[0][i] : 1);
-    for_patches(tile, strip, [&](auto patch) PSICORE_LAMBDA { pull_back_entries(patch, scales, rows); });
+    for (Index i = 0; i < length; ++i)
+      scales[i] = (first + i == m ? 1 : 2) * (P == 1 ? given[0][i] : 1);
+    for_patches(tile, strip,
+                [&](auto patch) PSICORE_LAMBDA { pull_back_entries(patch, scales, rows); });
 
     multiply_block(Op::plain, tile.squares.col_range(0, length), entries, Write::add, g.da);
     add_row_products_block(2 * kLn2, tile.a2, entries, g.dsquares.col_range(0, length), Part::all);

@@ -73,8 +73,8 @@ void rbf_load_vjp(const RbfTile& tile, ConstView dpsi1, const RbfTileGradient& g
     using V = Vec<N>;
     V sum_dlog = 0.0, sum_du = 0.0;
     for (Index m = 0; m < M; ++m) {
-      const V dlog =
-          mul_add(V::load(dpsi1[m] + r), V::load(tile.points[m].psi1 + r), V::load(tile.points[m].dlog_psi1 + r));
+      const V dlog = mul_add(V::load(dpsi1[m] + r), V::load(tile.points[m].psi1 + r),
+                             V::load(tile.points[m].dlog_psi1 + r));
       dlog.store(tile.points[m].dlog_psi1 + r);
       sum_dlog += dlog;
       sum_du += V::load(tile.points[m].du + r);
@@ -95,7 +95,8 @@ void rbf_load_vjp(const RbfTile& tile, ConstView dpsi1, const RbfTileGradient& g
       V minus_dc = 0.0, db = 0.0, half_dmean = 0.0;
       for (Index m = 0; m < M; ++m) {
         const V d = mean - tile.Zt[q][m];
-        const V via_psi1 = V::load(tile.points[m].dlog_psi1 + r) * d, via_u = V::load(tile.points[m].du + r) * d;
+        const V via_psi1 = V::load(tile.points[m].dlog_psi1 + r) * d,
+                via_u = V::load(tile.points[m].du + r) * d;
         minus_dc = mul_add(via_psi1, d, minus_dc);
         db = mul_add(via_u, d, db);
         const V half_dd = mul_add(s.b, via_u, minus_c * via_psi1);

@@ -57,8 +57,8 @@ struct RbfTileGradient {
   double* dlogs;
 
   // Scratch.
-  View dsquares;         // Q x kStripLength
-  View lanes;            // M x kTileMultiple
+  View dsquares;  // Q x kStripLength
+  View lanes;     // M x kTileMultiple
 };
 
 PSICORE_PER_ISA(void rbf_load(const RbfTile& tile, View psi1);

@@ -1,5 +1,5 @@
 #include "psi/tiles.hpp"
-#include "runtime/memory.hpp"
+#include "psicore/runtime.hpp"
 
 namespace psicore {
 

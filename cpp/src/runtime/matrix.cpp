@@ -4,7 +4,7 @@
 #include <new>
 #include <stdexcept>
 
-#include "runtime/memory.hpp"
+#include "psicore/runtime.hpp"
 #include "runtime/message.hpp"
 #include "runtime/sizes.hpp"
 

@@ -1,8 +1,7 @@
-#include "runtime/memory.hpp"
-
 #include <unistd.h>
 
 #include "psicore/errors.hpp"
+#include "psicore/runtime.hpp"
 #include "runtime/message.hpp"
 
 namespace psicore {

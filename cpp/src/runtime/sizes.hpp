@@ -12,6 +12,8 @@ PSICORE_INLINE constexpr Index round_up(Index a, Index b) { return ceil_div(a, b
 constexpr Index kLine = 8;  // doubles in a cache line
 
 // A Matrix's stride: an odd number of lines, so that walking down a column visits every cache set.
-PSICORE_INLINE constexpr Index padded_stride(Index width) { return (ceil_div(width, kLine) | 1) * kLine; }
+PSICORE_INLINE constexpr Index padded_stride(Index width) {
+  return (ceil_div(width, kLine) | 1) * kLine;
+}
 
 }  // namespace psicore

@@ -24,6 +24,10 @@ class Kernel(ABC):
     def _diag(self, X: Array) -> Array: ...
 
     @abstractmethod
+    def _relevance(self, dimensions: int) -> Array:
+        """How strongly the kernel depends on each dimension."""
+
+    @abstractmethod
     def _native(self) -> _core.Kernel:
         """This kernel as the core sees it. Its parameters are `params`, end to end."""
 

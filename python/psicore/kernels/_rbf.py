@@ -41,5 +41,8 @@ class RBF(Kernel):
         self._rbf.matrix(X[:0], X[:0])  # checks the number of lengthscales
         return np.full(len(X), self.variance)
 
+    def _relevance(self, dimensions: int) -> Array:
+        return np.ones(dimensions) / self.lengthscale**2
+
     def _native(self) -> _core.Kernel:
         return self._rbf

@@ -89,6 +89,8 @@ class _Curvature:
         step = point.gradient - weights @ self.falls
         step *= point.metric
         step *= self.gain
-        weights[order] = (self.products[order, order] * alpha - (self.falls @ step)[order]) @ inverse
+        weights[order] = (
+            self.products[order, order] * alpha - (self.falls @ step)[order]
+        ) @ inverse
         step += weights @ self.steps
         return step

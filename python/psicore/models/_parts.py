@@ -20,6 +20,9 @@ from psicore.models._optimiser import Point
 # inducing inputs' covariance can resolve.
 NOISE_FLOOR = 1e-6
 
+# An inducing input serves several rows, so it is pinned down more tightly than any one of them.
+INDUCING_DAMPING = 0.3
+
 
 class Gaussians(NamedTuple):
     """q(X): the (N, Q) means and variances of the latent points, or the gradients for them."""
@@ -39,6 +42,9 @@ class IndependentLatents:
         mean, log_var = x.reshape(2, *self.shape)
         return Gaussians(mean, np.exp(log_var))
 
+    def divergence(self, q: Gaussians) -> float:
+        return self.pull_back(q, Gaussians(*np.zeros((2, *self.shape))))[0]
+
     def pull_back(self, q: Gaussians, dq: Gaussians) -> tuple[float, list[Array]]:
         """KL(q || prior); and the gradient of the bound, given that of its other terms."""
         divergence = _core.subtract_standard_kl(*q, *dq)
@@ -52,6 +58,10 @@ class MappingParams(NamedTuple):
     kernel: Kernel
     Z: Array
     noise: float
+
+    def scaled(self, factor: float) -> "MappingParams":
+        """The same model for factor * Y."""
+        return MappingParams(self.kernel._scaled(factor**2), self.Z.copy(), self.noise * factor**2)
 
 
 class Mapping:
@@ -84,7 +94,10 @@ class Mapping:
         typical_var = np.exp(np.ones(rows) @ np.log(q.var) / rows)
         logs = np.full(self.is_amplitude.size, 1 / rows)
         logs[-1] = 2 / self.observed
-        return [np.tile(typical_var, self.shape[0]), logs * ~(self.is_amplitude & hold_amplitudes)]
+        return [
+            np.tile(INDUCING_DAMPING * typical_var, self.shape[0]),
+            logs * ~(self.is_amplitude & hold_amplitudes),
+        ]
 
 
 class LatentBound:
@@ -95,7 +108,9 @@ class LatentBound:
         starts = [latents.start, *(mapping.start for mapping in mappings)]
         self.start = np.concatenate(starts)
         ends = np.cumsum([start.size for start in starts])
-        self.shares = [slice(end - start.size, end) for start, end in zip(starts, ends, strict=True)]
+        self.shares = [
+            slice(end - start.size, end) for start, end in zip(starts, ends, strict=True)
+        ]
         self.observed = sum(mapping.observed for mapping in mappings)
 
     def unpack(self, x: Array) -> tuple[Gaussians, list[MappingParams]]:

@@ -3,14 +3,22 @@
 import numpy as np
 import scipy.linalg
 
+from psicore import _core
 from psicore._checks import Array
 from psicore.kernels import RBF, Kernel
+from psicore.models._optimiser import MEMORY
 from psicore.models._parts import Gaussians, MappingParams
 
 START_VAR = 0.5
 START_LENGTHSCALE = 3.0  # nearly linear over the prior's range, like the PCA that gives the means
-START_NOISE = 0.01
+START_NOISE = 0.003  # low, so that no dimension is given up before it has found its use
 NUDGE = 0.01  # parts points that would otherwise move as one for ever
+
+
+def require_room(rows: int, n_components: int) -> None:
+    """The optimiser's history and work take this many copies of the means and variances."""
+    copies = 2 * MEMORY + 12
+    _core.require_memory(2.0 * copies * rows * n_components, "n_components for so many rows")
 
 
 def start_latents(Y: Array, n_components: int, rng: np.random.Generator) -> Gaussians:

@@ -1,0 +1,117 @@
+"""Pictures of fitted models. Each function draws on `ax`, or on a new figure, and returns it.
+
+They need matplotlib, which the `plot` extra installs.
+"""
+
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Any
+
+import matplotlib.pyplot as plt
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.collections import EllipseCollection
+from matplotlib.ticker import MaxNLocator
+from numpy.typing import ArrayLike, NDArray
+from sklearn.utils.validation import check_is_fitted
+
+from psicore._checks import Array
+
+if TYPE_CHECKING:
+    from psicore.models import BayesianGPLVM
+
+__all__ = ["bound_history", "latent_space", "relevance"]
+
+MOST_CLASSES = 20  # numeric labels with more distinct values get a colour bar
+
+
+def latent_space(
+    model: "BayesianGPLVM",
+    labels: ArrayLike | None = None,
+    *,
+    dimensions: Sequence[int] | None = None,
+    uncertainty: bool = True,
+    ax: Axes | None = None,
+) -> Axes:
+    """The rows' latent points, coloured by label, each in an ellipse of two standard deviations.
+
+    `dimensions` defaults to the two most relevant. A single one is drawn against the row number.
+    """
+    check_is_fitted(model)
+    shown = _dimensions(model, dimensions)
+    points, spread = model.embedding_[:, shown], np.sqrt(model.embedding_var_[:, shown])
+    names = [f"latent dimension {q}" for q in shown]
+    if len(shown) == 1:
+        points = np.column_stack([np.arange(len(points)), points])
+        spread = np.column_stack([np.full(len(points), 0.25), spread])
+        names.insert(0, "row")
+    classes = None if labels is None else np.asarray(labels)
+    if classes is not None and classes.shape != (len(points),):
+        raise ValueError(f"labels must have shape ({len(points)},), not {classes.shape}")
+
+    ax = _axes(ax)
+    colours = _scatter(ax, points, classes)
+    if uncertainty:
+        widths, heights = 4 * spread.T
+        ellipses = EllipseCollection(
+            widths, heights, 0, units="xy", offsets=points, offset_transform=ax.transData
+        )
+        ellipses.set(facecolor=colours, alpha=0.15, linewidth=0, zorder=0)
+        ax.add_collection(ellipses, autolim=False)
+    ax.set(xlabel=names[0], ylabel=names[1])
+    return ax
+
+
+def relevance(model: "BayesianGPLVM", *, ax: Axes | None = None) -> Axes:
+    """A bar for each latent dimension's `relevance_`."""
+    check_is_fitted(model)
+    ax = _axes(ax)
+    ax.bar(np.arange(len(model.relevance_)), model.relevance_)
+    ax.xaxis.set_major_locator(MaxNLocator(12, integer=True, min_n_ticks=1))
+    ax.set_xlim(-0.6, len(model.relevance_) - 0.4)
+    ax.set(xlabel="latent dimension", ylabel="relevance, 1 / lengthscale²")
+    return ax
+
+
+def bound_history(model: "BayesianGPLVM", *, ax: Axes | None = None) -> Axes:
+    """The bound after each step. The early steps, often far below, may run off the bottom."""
+    check_is_fitted(model)
+    history, ax = model.bound_history_, _axes(ax)
+    ax.plot(np.arange(1, len(history) + 1), history)
+    if len(history) >= 30:
+        span = min(20 * (history[-1] - history[2 * len(history) // 3]), history[-1] - history[0])
+        ax.set_ylim(history[-1] - span, history[-1] + span / 20)
+    ax.set(xlabel="step", ylabel="bound on log p(Y), nats")
+    return ax
+
+
+def _axes(ax: Axes | None) -> Axes:
+    return plt.subplots(layout="constrained")[1] if ax is None else ax
+
+
+def _dimensions(model: "BayesianGPLVM", wanted: Sequence[int] | None) -> list[int]:
+    available = range(len(model.relevance_))
+    if wanted is None:
+        return sorted(available, key=lambda q: -model.relevance_[q])[:2]
+    if np.shape(wanted) not in ((1,), (2,)) or not all(q in available for q in wanted):
+        raise ValueError(f"dimensions must be one or two of 0 to {available[-1]}, not {wanted!r}")
+    return [int(q) for q in wanted]
+
+
+def _scatter(ax: Axes, points: Array, labels: NDArray[Any] | None) -> ArrayLike:
+    """Draws the points, with a key to the labels. Returns their colours."""
+    style: dict[str, Any] = {"s": 10, "linewidths": 0}
+    if labels is None:
+        return ax.scatter(*points.T, **style).get_facecolor()
+    is_numeric = labels.dtype.kind in "iuf"
+    classes, index = np.unique(labels if is_numeric else labels.astype(str), return_inverse=True)
+    if is_numeric and len(classes) > MOST_CLASSES:
+        dots = ax.scatter(points[:, 0], points[:, 1], c=labels, **style)
+        ax.figure.colorbar(dots, ax=ax)
+        return dots.to_rgba(labels)
+    palette = plt.get_cmap("tab10" if len(classes) <= 10 else "tab20")
+    colours = palette(index % palette.N)
+    for i, name in enumerate(classes):
+        ax.scatter(*points[index == i].T, color=colours[index == i], label=str(name), **style)
+    if len(classes) <= MOST_CLASSES:
+        ax.legend(loc="center left", bbox_to_anchor=(1, 0.5), frameon=False, markerscale=2)
+    return colours
