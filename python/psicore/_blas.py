@@ -6,7 +6,7 @@ from contextlib import ExitStack
 
 import scipy
 from scipy.linalg import cython_blas
-from threadpoolctl import ThreadpoolController
+from threadpoolctl import LibController, ThreadpoolController
 
 _BUILD = scipy.show_config(mode="dicts")["Build Dependencies"]["blas"]
 ILP64 = bool(_BUILD.get("cython blas ilp64", False))
@@ -17,6 +17,12 @@ def capsule(routine: str) -> object:
     return cython_blas.__pyx_capi__[routine]
 
 
+def _set_threads(library: LibController, count: int) -> None:
+    # threadpoolctl lets only one Python thread set OpenBLAS's count, and ignores the others; but
+    # any thread may be our first or last holder. This routine is process-wide despite its name.
+    getattr(library.dynlib, "openblas_set_num_threads_local", library.set_num_threads)(count)
+
+
 class _OneThread:
     """Holds NumPy's and SciPy's BLAS at one thread for as long as anyone needs that.
 
@@ -25,27 +31,29 @@ class _OneThread:
     """
 
     def __init__(self) -> None:
-        self._libraries = ThreadpoolController().select(user_api="blas")
-        self._limits = ExitStack()
+        self._libraries = ThreadpoolController().select(user_api="blas").lib_controllers
+        self._restore = ExitStack()
         self._reset()
         os.register_at_fork(after_in_child=self._reset)
 
     def _reset(self) -> None:
-        self._limits.close()
+        self._restore.close()
         self._lock = threading.Lock()
         self._holders = 0
 
     def acquire(self) -> None:
         with self._lock:
             if self._holders == 0:
-                self._limits.enter_context(self._libraries.limit(limits=1))
+                for library in self._libraries:
+                    self._restore.callback(_set_threads, library, library.get_num_threads())
+                    _set_threads(library, 1)
             self._holders += 1
 
     def release(self) -> None:
         with self._lock:
             self._holders = max(self._holders - 1, 0)  # a fork forgets the holders
             if self._holders == 0:
-                self._limits.close()
+                self._restore.close()
 
     def __enter__(self) -> None:
         self.acquire()

@@ -1,5 +1,7 @@
 """Where a fit begins, for data with zero mean and unit variance."""
 
+import math
+
 import numpy as np
 import scipy.linalg
 
@@ -12,6 +14,7 @@ from psicore.models._parts import Gaussians, MappingParams
 START_VAR = 0.5
 START_LENGTHSCALE = 3.0  # nearly linear over the prior's range, like the PCA that gives the means
 START_NOISE = 0.003  # low, so that no dimension is given up before it has found its use
+COMPLETION_ROUNDS = 30
 NUDGE = 0.01  # parts points that would otherwise move as one for ever
 
 
@@ -24,7 +27,7 @@ def require_room(rows: int, n_components: int) -> None:
 def start_latents(Y: Array, n_components: int, rng: np.random.Generator) -> Gaussians:
     """Means on the principal components; in any dimensions left over, near zero."""
     mean = NUDGE * rng.standard_normal((len(Y), n_components))
-    scores = principal_scores(np.nan_to_num(Y), n_components)
+    scores = principal_scores(completed(Y, n_components), n_components)
     mean[:, : scores.shape[1]] = scores
     return Gaussians(mean, np.full_like(mean, START_VAR))
 
@@ -42,12 +45,35 @@ def start_mapping(
 
 def principal_scores(Y: Array, most: int) -> Array:
     """Up to `most` principal components of a centred Y, the largest first, at unit variance."""
+    basis = _leading_basis(Y, most)[1]
+    largest = basis[abs(basis).argmax(axis=0), np.arange(basis.shape[1])]
+    scores: Array = basis * (np.sign(largest) * math.sqrt(len(Y)))
+    return scores
+
+
+def completed(Y: Array, rank: int) -> Array:
+    """A centred Y with NaN replaced by regularised iterative PCA.
+
+    Filled with zeros, the later components would describe where the gaps are.
+    """
+    missing, rank = np.isnan(Y), min(rank, min(Y.shape) - 1)
+    filled = np.where(missing, 0.0, Y)
+    if rank == 0 or not missing.any():
+        return filled
+    for _ in range(COMPLETION_ROUNDS):
+        values, basis = _leading_basis(filled, rank)
+        noise = (np.vdot(filled, filled) - values.sum()) / (min(Y.shape) - rank)
+        np.copyto(filled, (basis * (1 - noise / values)) @ (basis.T @ filled), where=missing)
+    centred: Array = filled - filled.mean(axis=0)
+    return centred
+
+
+def _leading_basis(Y: Array, most: int) -> tuple[Array, Array]:
+    """The largest squared singular values of Y, and their left singular vectors."""
     wide = Y.shape[1] > Y.shape[0]
     gram = Y @ Y.T if wide else Y.T @ Y
     wanted = (max(len(gram) - most, 0), len(gram) - 1)
     values, vectors = scipy.linalg.eigh(gram, subset_by_index=wanted)
-    vectors = vectors[:, values > 1e-10 * values[-1]][:, ::-1]  # the rest are rounding errors
-    scores = vectors if wide else Y @ vectors
-    largest = scores[abs(scores).argmax(axis=0), np.arange(scores.shape[1])]
-    result: Array = scores * (np.sign(largest) / scores.std(axis=0))
-    return result
+    kept = np.flatnonzero(values > 1e-10 * values[-1])[::-1]  # the rest are rounding errors
+    values, vectors = values[kept], vectors[:, kept]
+    return values, vectors if wide else Y @ (vectors / np.sqrt(values))
