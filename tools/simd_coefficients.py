@@ -1,16 +1,11 @@
-"""Write cpp/src/simd/coefficients.hpp: `python tools/simd_coefficients.py`. Needs mpmath.
+"""Write cpp/src/simd/coefficients.hpp: `python tools/simd_coefficients.py`. Needs mpmath."""
 
-Each polynomial interpolates its function at Chebyshev nodes, which is within a small factor of
-the best approximation of its degree.
-"""
-
-from collections.abc import Callable
 from pathlib import Path
 
 import mpmath as mp
+from tables import constant, header_text, polynomial, table
 
 TARGET = Path(__file__).parents[1] / "cpp/src/simd/coefficients.hpp"
-mp.mp.dps = 60
 
 
 def exp_remainder(r: mp.mpf) -> mp.mpf:
@@ -25,30 +20,10 @@ def atanh_remainder(z: mp.mpf) -> mp.mpf:
     return 2 * mp.hyp2f1(1, 1.5, 2.5, z) / 3
 
 
-def polynomial(
-    name: str, meaning: str, function: Callable[[mp.mpf], mp.mpf], low: float, high: float, n: int
-) -> str:
-    coefficients, error = mp.chebyfit(function, [low, high], n, error=True)
-    meaning = f"{meaning} on [{float(low):.4g}, {float(high):.4g}], to {float(error):.0e}"
-    return table(name, meaning, coefficients[::-1])
-
-
-def table(name: str, meaning: str, values: list[mp.mpf]) -> str:
-    lines = "".join(f"    {float(value).hex()},\n" for value in values)
-    return f"// {meaning}\nconstexpr double {name}[] = {{\n{lines}}};\n"
-
-
-def constant(name: str, value: mp.mpf) -> str:
-    return f"constexpr double {name} = {float(value).hex()};\n"
-
-
 def header() -> str:
     ln2_high = mp.floor(mp.ln2 * 2**40) / 2**40
     half_ln2, largest_z = mp.ln2 / 2, (3 - 2 * mp.sqrt(2)) ** 2
     sections = [
-        "// Written by tools/simd_coefficients.py. Coefficients start at the constant term.\n"
-        "// clang-format off\n#pragma once\n",
-        "namespace psicore {\n",
         constant("kLog2E", 1 / mp.ln2) + constant("kLn2", mp.ln2),
         "// ln 2 in two parts; the first has 40 bits, so its product with an exponent is exact\n"
         + constant("kLn2High", ln2_high)
@@ -60,9 +35,8 @@ def header() -> str:
         polynomial(
             "kAtanhRemainder", "(2 atanh s - 2s) / s³ in z = s²", atanh_remainder, 0, largest_z, 7
         ),
-        "}  // namespace psicore\n",
     ]
-    return "\n".join(sections)
+    return header_text("simd_coefficients.py", sections)
 
 
 if __name__ == "__main__":
