@@ -1,4 +1,4 @@
-find_package(Python REQUIRED COMPONENTS Interpreter Development.Module)
+find_package(Python REQUIRED COMPONENTS Interpreter Development.Module NumPy)
 find_package(pybind11 CONFIG REQUIRED)
 
 pybind11_add_module(_core NO_EXTRAS
@@ -7,8 +7,9 @@ pybind11_add_module(_core NO_EXTRAS
   module.cpp
   psi.cpp
   python_kernel.cpp
-  runtime.cpp)
-target_link_libraries(_core PRIVATE psicore::psicore)
+  runtime.cpp
+  special.cpp)
+target_link_libraries(_core PRIVATE psicore::psicore Python::NumPy)
 target_compile_definitions(_core PRIVATE
   PSICORE_VERSION="${PROJECT_VERSION}"
   PSICORE_COMPILER="${CMAKE_CXX_COMPILER_ID} ${CMAKE_CXX_COMPILER_VERSION}")

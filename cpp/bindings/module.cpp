@@ -3,6 +3,7 @@
 namespace psicore::bindings {
 
 void bind_runtime(pybind11::module_& module);
+void bind_special(pybind11::module_& module);
 void bind_kernels(pybind11::module_& module);
 void bind_python_kernel(pybind11::module_& module);
 void bind_psi(pybind11::module_& module);
@@ -13,6 +14,7 @@ void bind_layer(pybind11::module_& module);
 PYBIND11_MODULE(_core, module) {
   using namespace psicore::bindings;
   bind_runtime(module);
+  bind_special(module);
   bind_kernels(module);
   bind_python_kernel(module);
   bind_psi(module);

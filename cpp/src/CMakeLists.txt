@@ -16,7 +16,8 @@ add_library(psicore STATIC
   runtime/isa.cpp
   runtime/matrix.cpp
   runtime/memory.cpp
-  runtime/parallel.cpp)
+  runtime/parallel.cpp
+  special/evaluate.cpp)
 add_library(psicore::psicore ALIAS psicore)
 target_include_directories(psicore PUBLIC ../include PRIVATE .)
 
@@ -56,4 +57,13 @@ psicore_add_simd_sources(psicore
   psi/kl.simd.cpp
   psi/rbf_pairs.simd.cpp
   psi/rbf_rows.simd.cpp
-  runtime/extremes.simd.cpp)
+  runtime/extremes.simd.cpp
+  special/beta.simd.cpp
+  special/beta_quantile.simd.cpp
+  special/exponents.simd.cpp
+  special/gamma.simd.cpp
+  special/incomplete_beta.simd.cpp
+  special/incomplete_gamma.simd.cpp
+  special/polygamma.simd.cpp
+  special/stirling.simd.cpp
+  special/tails.simd.cpp)

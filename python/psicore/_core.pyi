@@ -1,3 +1,5 @@
+from collections.abc import Callable
+
 import numpy as np
 from numpy.typing import NDArray
 
@@ -12,6 +14,11 @@ has_openmp: bool
 def max_threads() -> int: ...
 def require_memory(doubles: float, purpose: str, /) -> None: ...
 def extremes(A: _Array, /) -> tuple[float, float, bool]: ...
+
+class _UfuncMakers:
+    def __getattr__(self, name: str) -> Callable[[str], np.ufunc]: ...
+
+special_ufuncs: _UfuncMakers
 
 class Kernel:
     def matrix(self, X: _Array, Y: _Array, /) -> _Array: ...

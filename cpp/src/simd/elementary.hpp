@@ -31,19 +31,24 @@ template <int N>
 struct ReducedExp {
   Vec<N> k, excess;
 
-  PSICORE_INLINE explicit ReducedExp(const Vec<N>& x) {
+  // `low` is a correction to x, far below 1.
+  PSICORE_INLINE explicit ReducedExp(const Vec<N>& x, const Vec<N>& low = -0.0) {
     k = mul_add(x, kLog2E, kRounder) - kRounder;
-    const Vec<N> r = mul_add(k, -kLn2Low, mul_add(k, -kLn2High, x));
+    const Vec<N> r = mul_add(k, -kLn2Low, mul_add(k, -kLn2High, x)) + low;
     excess = mul_add(r * r, polynomial(r, kExpRemainder), r);
+  }
+
+  // factor e^x, for |x| up to 1400. 2^k comes in two halves, which reach subnormal results and
+  // overflow.
+  PSICORE_INLINE Vec<N> times(const Vec<N>& factor) const {
+    const Vec<N> half = mul_add(k, 0.5, kRounder), first = factor * power_of_two(half);
+    return mul_add(first, excess, first) * power_of_two(k - (half - kRounder) + kRounder);
   }
 };
 
 template <int N>
 PSICORE_INLINE Vec<N> exp(const Vec<N>& x) {
-  const ReducedExp<N> e(min(710.0, max(-746.0, x)));
-  // 2^k in two halves, which reach subnormal results and overflow.
-  const Vec<N> half = mul_add(e.k, 0.5, kRounder), first = power_of_two(half);
-  return mul_add(first, e.excess, first) * power_of_two(e.k - (half - kRounder) + kRounder);
+  return ReducedExp<N>(min(710.0, max(-746.0, x))).times(1.0);
 }
 
 template <int N>
@@ -71,20 +76,38 @@ struct ReducedExp2 {
   PSICORE_INLINE Vec<N> minus(double one) const { return mul_add(scale * r, ratio, scale - one); }
 };
 
-// log(2^offset x) + correction, for a positive normal x. With x = 2^k (1 + f) and s = f / (2 + f),
+// A positive normal x as 2^k m, with m between √½ and √2
+template <int N>
+struct ReducedLog {
+  Bits<N> biased_k;
+  Vec<N> k, m;
+
+  PSICORE_INLINE explicit ReducedLog(const Vec<N>& x) {
+    using V = Vec<N>;
+    const Bits<N> one = V(1.0).bits(), root_half = V(0.70710678118654752).bits();
+    biased_k = (x.bits() + (one - root_half)) >> 52;
+    k = V::from_bits(biased_k | V(0x1p52).bits()) - (0x1p52 + 1023);
+    m = V::from_bits(x.bits() + one - (biased_k << 52));
+  }
+};
+
+// log(2^k (1 + f)). With s = f / (2 + f),
 // log(1 + f) = 2 atanh s = f - f²/2 + s (f²/2 + s² R(s²))   (DLMF 4.6.4, with 2s = f - s f).
 template <int N>
-PSICORE_INLINE Vec<N> log_of_normal(const Vec<N>& x, const Vec<N>& offset,
-                                    const Vec<N>& correction) {
+PSICORE_INLINE Vec<N> log_of_parts(const Vec<N>& k, const Vec<N>& f) {
   using V = Vec<N>;
-  const Bits<N> one = V(1.0).bits(), root_half = V(0.70710678118654752).bits();
-  const Bits<N> biased_k = (x.bits() + (one - root_half)) >> 52;
-  const V k = V::from_bits(biased_k | V(0x1p52).bits()) - (0x1p52 + 1023) + offset;
-  const V f = V::from_bits(x.bits() + one - (biased_k << 52)) - 1.0;
   const V s = f / (2.0 + f), z = s * s, half_square = 0.5 * f * f;
-  const V small = mul_add(s, mul_add(z, polynomial(z, kAtanhRemainder), half_square),
-                          mul_add(k, kLn2Low, correction));
+  const V small = mul_add(s, mul_add(z, polynomial(z, kAtanhRemainder), half_square), k * kLn2Low);
   return mul_add(k, kLn2High, f - (half_square - small));
+}
+
+// log(1 + x), where 1 + x is positive and finite. f = (x + 1 - 2^k) / 2^k is formed without
+// rounding 1 + x.
+template <int N>
+PSICORE_INLINE Vec<N> log1p_in_range(const Vec<N>& x) {
+  const ReducedLog<N> sum(1.0 + x);
+  const Vec<N> scale_times_4 = Vec<N>::from_bits((Bits<N>(2048) - sum.biased_k) << 52);
+  return log_of_parts(sum.k, mul_add(0.25 * x, scale_times_4, mul_add(0.25, scale_times_4, -1.0)));
 }
 
 // `value` where x is positive and finite, and what log(x) is elsewhere
@@ -97,14 +120,14 @@ PSICORE_INLINE Vec<N> with_log_limits(const Vec<N>& x, const Vec<N>& value) {
 template <int N>
 PSICORE_INLINE Vec<N> log(const Vec<N>& x) {
   const Bits<N> subnormal = x < 0x1p-1022;
-  const Vec<N> offset = select(subnormal, -54.0, Vec<N>(0.0));
-  return with_log_limits(x, log_of_normal<N>(select(subnormal, x * 0x1p54, x), offset, 0.0));
+  const ReducedLog<N> parts(select(subnormal, x * 0x1p54, x));
+  return with_log_limits(x,
+                         log_of_parts(select(subnormal, parts.k - 54.0, parts.k), parts.m - 1.0));
 }
 
 template <int N>
 PSICORE_INLINE Vec<N> log1p(const Vec<N>& x) {
-  const Vec<N> sum = 1.0 + x, lost = x - (sum - 1.0);
-  return select(x.abs() < 0x1p-54, x, with_log_limits(sum, log_of_normal<N>(sum, 0.0, lost / sum)));
+  return select(x.abs() < 0x1p-54, x, with_log_limits(1.0 + x, log1p_in_range(x)));
 }
 
 }  // namespace psicore::PSICORE_ISA

@@ -60,6 +60,44 @@ PSICORE_INLINE Real mul_add(Real a, Real b, Real c) {
 #endif
 }
 
+// a b - product exactly, where `product` is a b rounded
+PSICORE_INLINE Real product_error(Real a, Real b, Real product) {
+#if defined(__AVX2__) || defined(__aarch64__)
+  return mul_add(a, b, -product);
+#else  // Dekker's method, with halves cut by a mask so that nothing overflows
+  constexpr std::uint64_t kHighBits = ~std::uint64_t{0} << 27;
+  const Real a1 = Real(Bits(a) & kHighBits), a2 = a - a1, b1 = Real(Bits(b) & kHighBits),
+             b2 = b - b1;
+  return (((a1 * b1 - product) + a1 * b2) + a2 * b1) + a2 * b2;
+#endif
+}
+
+// `round` goes to the nearest integer, and `any` tests a comparison's outcome.
+#if defined(__AVX512F__)
+PSICORE_INLINE Real sqrt(Real x) { return _mm512_maskz_sqrt_pd(0xff, x); }
+PSICORE_INLINE Real round(Real x) { return _mm512_maskz_roundscale_pd(0xff, x, _MM_FROUND_NO_EXC); }
+PSICORE_INLINE bool any(Bits mask) { return _mm512_movepi64_mask(__m512i(mask)); }
+#elif defined(__x86_64__)
+PSICORE_INLINE Real sqrt(Real x) { return PSICORE_X86(sqrt_pd)(x); }
+PSICORE_INLINE bool any(Bits mask) { return PSICORE_X86(movemask_pd)(Real(mask)); }
+PSICORE_INLINE Real round(Real x) {
+#if defined(__AVX2__)
+  return _mm256_round_pd(x, _MM_FROUND_NO_EXC);
+#else
+  const Real big = Real((Bits(x) & Bits(broadcast(-0.0))) | Bits(broadcast(0x1p52)));
+  return x * x < 0x1p104 ? (x + big) - big : x;
+#endif
+}
+#elif defined(__aarch64__)
+PSICORE_INLINE Real sqrt(Real x) { return vsqrtq_f64(x); }
+PSICORE_INLINE Real round(Real x) { return vrndnq_f64(x); }
+PSICORE_INLINE bool any(Bits mask) { return mask[0] | mask[1]; }
+#else
+PSICORE_INLINE Real sqrt(Real x) { return Real{__builtin_sqrt(x[0]), __builtin_sqrt(x[1])}; }
+PSICORE_INLINE Real round(Real x) { return Real{__builtin_rint(x[0]), __builtin_rint(x[1])}; }
+PSICORE_INLINE bool any(Bits mask) { return mask[0] | mask[1]; }
+#endif
+
 // Both give b if either argument is NaN.
 #if defined(__AVX512F__)  // the unmasked forms draw a false warning from GCC 12
 PSICORE_INLINE Real min(Real a, Real b) { return _mm512_maskz_min_pd(0xff, a, b); }

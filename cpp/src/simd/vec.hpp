@@ -35,11 +35,18 @@ struct Bits {
   PSICORE_OPERATOR(-)
   PSICORE_OPERATOR(&)
   PSICORE_OPERATOR(|)
+  PSICORE_OPERATOR(^)
 #undef PSICORE_OPERATOR
 
   PSICORE_INLINE Bits operator~() const { PSICORE_PARTWISE(Bits, ~part[i]); }
   PSICORE_INLINE Bits operator<<(int shift) const { PSICORE_PARTWISE(Bits, part[i] << shift); }
   PSICORE_INLINE Bits operator>>(int shift) const { PSICORE_PARTWISE(Bits, part[i] >> shift); }
+
+  PSICORE_INLINE friend bool any(const Bits& mask) {
+    native::Bits all = mask.part[0];
+    PSICORE_UNROLLED for (int i = 1; i < N; ++i) all |= mask.part[i];
+    return native::any(all);
+  }
 };
 
 template <int N = 1>
@@ -85,7 +92,10 @@ struct Vec {
   }
   PSICORE_OPERATOR(<)
   PSICORE_OPERATOR(>)
+  PSICORE_OPERATOR(<=)
+  PSICORE_OPERATOR(>=)
   PSICORE_OPERATOR(==)
+  PSICORE_OPERATOR(!=)
 #undef PSICORE_OPERATOR
 
   PSICORE_INLINE Vec operator-() const { PSICORE_PARTWISE(Vec, -part[i]); }
@@ -93,6 +103,11 @@ struct Vec {
   PSICORE_INLINE friend Vec mul_add(const Vec& a, const Vec& b, const Vec& c) {
     PSICORE_PARTWISE(Vec, native::mul_add(a.part[i], b.part[i], c.part[i]));
   }
+  PSICORE_INLINE friend Vec product_error(const Vec& a, const Vec& b, const Vec& product) {
+    PSICORE_PARTWISE(Vec, native::product_error(a.part[i], b.part[i], product.part[i]));
+  }
+  PSICORE_INLINE friend Vec sqrt(const Vec& x) { PSICORE_PARTWISE(Vec, native::sqrt(x.part[i])); }
+  PSICORE_INLINE friend Vec round(const Vec& x) { PSICORE_PARTWISE(Vec, native::round(x.part[i])); }
   // Both give b if either argument is NaN.
   PSICORE_INLINE friend Vec min(const Vec& a, const Vec& b) {
     PSICORE_PARTWISE(Vec, native::min(a.part[i], b.part[i]));
