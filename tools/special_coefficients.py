@@ -61,6 +61,16 @@ def uniform_expansion() -> list[mp.mpf]:
     ]
 
 
+def log_table() -> str:
+    """-ln(i / 256) for i / 256 from √½ to √2. The first part has the 40 bits of kLn2High."""
+    first, last = 181, 362
+    logs = [-mp.log(mp.mpf(i) / 256) for i in range(first, last + 1)]
+    heads = [mp.nint(value * 2**40) / 2**40 for value in logs]
+    parts = [part for value, head in zip(logs, heads, strict=True) for part in (head, value - head)]
+    meaning = "-ln(i / 256) from i = kFirstLog on, each as a multiple of 2^-40 and the rest"
+    return f"constexpr int kFirstLog = {first};\n" + table("kLogs", meaning, parts)
+
+
 def header() -> str:
     bernoulli = {n: mp.bernoulli(n) for n in range(2, 26, 2)}
     sections = [
@@ -68,11 +78,16 @@ def header() -> str:
         + constant("kEulerGamma", mp.euler)
         + constant("kLogPi", mp.log(mp.pi))
         + constant("kRoot2", mp.sqrt(2))
+        + constant("kRootInverseE", mp.exp(-0.5))
         + constant("kRoot2Pi", mp.sqrt(2 * mp.pi)),
         wide_table(
             "kWideConstants",
             "π, ln 2, ½ ln 2π and the positive root of digamma",
             [+mp.pi, +mp.ln2, mp.log(2 * mp.pi) / 2, DIGAMMA_ROOT],
+        ),
+        log_table(),
+        table(
+            "kLog1pSeries", "(ln(1 + r) - r) / r²", [mp.mpf(-1) ** (n + 1) / n for n in range(2, 8)]
         ),
         wide_table(
             "kAtanhSeries", "(2 atanh s - 2s) / s³ in s²", [mp.mpf(2) / n for n in range(3, 43, 2)]

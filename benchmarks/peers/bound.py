@@ -7,9 +7,9 @@ from types import ModuleType
 from typing import Any
 
 import numpy as np
-from suite.gplvm import inputs
 
 import psicore as pc
+from suite.gplvm import inputs
 
 NOISE = 0.1
 

@@ -3,7 +3,8 @@ add_executable(psicore_tests
   test_elementary.cpp
   test_layer.cpp
   test_linalg.cpp
-  test_parallel.cpp)
+  test_parallel.cpp
+  test_special.cpp)
 psicore_add_simd_sources(psicore_tests elementary.simd.cpp)
 target_include_directories(psicore_tests PRIVATE ../src)
 target_link_libraries(psicore_tests PRIVATE psicore::psicore)

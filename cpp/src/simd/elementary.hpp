@@ -17,6 +17,17 @@ PSICORE_INLINE Vec<N> polynomial(const Vec<N>& x, const double (&c)[kTerms]) {
   return p;
 }
 
+// The same with half the latency: the even and the odd terms are summed side by side.
+template <int N, int kTerms>
+PSICORE_INLINE Vec<N> polynomial_by_parity(const Vec<N>& x, const double (&c)[kTerms]) {
+  const Vec<N> square = x * x;
+  Vec<N> p[2];
+  PSICORE_UNROLLED for (int i = kTerms - 1; i >= 0; --i) {
+    p[i % 2] = i + 2 < kTerms ? mul_add(p[i % 2], square, c[i]) : c[i];
+  }
+  return mul_add(p[1], x, p[0]);
+}
+
 // Adding this rounds to an integer k and leaves k + 1023, the exponent field of 2^k, in the
 // lowest bits.
 constexpr double kRounder = 0x1.8p52 + 1023;
@@ -35,7 +46,7 @@ struct ReducedExp {
   PSICORE_INLINE explicit ReducedExp(const Vec<N>& x, const Vec<N>& low = -0.0) {
     k = mul_add(x, kLog2E, kRounder) - kRounder;
     const Vec<N> r = mul_add(k, -kLn2Low, mul_add(k, -kLn2High, x)) + low;
-    excess = mul_add(r * r, polynomial(r, kExpRemainder), r);
+    excess = mul_add(r * r, polynomial_by_parity(r, kExpRemainder), r);
   }
 
   // factor e^x, for |x| up to 1400. 2^k comes in two halves, which reach subnormal results and

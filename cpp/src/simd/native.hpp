@@ -49,6 +49,12 @@ PSICORE_INLINE Real in_register(Real x) {
   return x;
 }
 
+#if defined(__AVX2__) || defined(__aarch64__)
+constexpr bool kFused = true;
+#else
+constexpr bool kFused = false;
+#endif
+
 // a b + c, rounded once where the hardware can
 PSICORE_INLINE Real mul_add(Real a, Real b, Real c) {
 #if defined(__AVX2__)
@@ -62,14 +68,12 @@ PSICORE_INLINE Real mul_add(Real a, Real b, Real c) {
 
 // a b - product exactly, where `product` is a b rounded
 PSICORE_INLINE Real product_error(Real a, Real b, Real product) {
-#if defined(__AVX2__) || defined(__aarch64__)
-  return mul_add(a, b, -product);
-#else  // Dekker's method, with halves cut by a mask so that nothing overflows
+  if constexpr (kFused) return mul_add(a, b, -product);
+  // Dekker's method, with halves cut by a mask so that nothing overflows
   constexpr std::uint64_t kHighBits = ~std::uint64_t{0} << 27;
   const Real a1 = Real(Bits(a) & kHighBits), a2 = a - a1, b1 = Real(Bits(b) & kHighBits),
              b2 = b - b1;
   return (((a1 * b1 - product) + a1 * b2) + a2 * b1) + a2 * b2;
-#endif
 }
 
 // `round` goes to the nearest integer, and `any` tests a comparison's outcome.
@@ -98,6 +102,14 @@ PSICORE_INLINE Real round(Real x) { return Real{__builtin_rint(x[0]), __builtin_
 PSICORE_INLINE bool any(Bits mask) { return mask[0] | mask[1]; }
 #endif
 
+PSICORE_INLINE Real select(Bits mask, Real yes, Real no) {
+#if defined(__AVX2__) && !defined(__AVX512F__)
+  return _mm256_blendv_pd(no, yes, Real(mask));
+#else
+  return Real((mask & Bits(yes)) | (~mask & Bits(no)));
+#endif
+}
+
 // Both give b if either argument is NaN.
 #if defined(__AVX512F__)  // the unmasked forms draw a false warning from GCC 12
 PSICORE_INLINE Real min(Real a, Real b) { return _mm512_maskz_min_pd(0xff, a, b); }
@@ -109,6 +121,27 @@ PSICORE_INLINE Real max(Real a, Real b) { return PSICORE_X86(max_pd)(a, b); }
 PSICORE_INLINE Real min(Real a, Real b) { return a < b ? a : b; }
 PSICORE_INLINE Real max(Real a, Real b) { return a > b ? a : b; }
 #endif
+
+// table[2 i] and table[2 i + 1] for each lane's index i. Gather instructions are slower.
+PSICORE_INLINE void look_up_pairs(const double* table, Bits index, Real& first, Real& second) {
+  using Pair = double __attribute__((vector_size(16), aligned(8)));
+  const auto at = [&](int lane) { return *reinterpret_cast<const Pair*>(table + 2 * index[lane]); };
+#if defined(__AVX2__)
+  const auto two = [&](int lane) { return _mm256_set_m128d(at(lane + 2), at(lane)); };
+#endif
+#if defined(__AVX512F__)
+  const Real even = __builtin_shufflevector(two(0), two(4), 0, 1, 2, 3, 4, 5, 6, 7);
+  const Real odd = __builtin_shufflevector(two(1), two(5), 0, 1, 2, 3, 4, 5, 6, 7);
+  first = __builtin_shufflevector(even, odd, 0, 8, 2, 10, 4, 12, 6, 14);
+  second = __builtin_shufflevector(even, odd, 1, 9, 3, 11, 5, 13, 7, 15);
+#elif defined(__AVX2__)
+  first = _mm256_unpacklo_pd(two(0), two(1));
+  second = _mm256_unpackhi_pd(two(0), two(1));
+#else
+  first = Real{at(0)[0], at(1)[0]};
+  second = Real{at(0)[1], at(1)[1]};
+#endif
+}
 
 // The first `count` lanes only, for 0 < count < kLanes. The others load as zero.
 #if defined(__AVX512F__)

@@ -13,6 +13,15 @@
   PSICORE_UNROLLED for (int i = 0; i < N; ++i) result.part[i] = expression; \
   return result
 
+// With the default members, GCC keeps constants in memory and copies them 16 bytes at a time.
+#define PSICORE_COPY_PARTWISE(Type)                                       \
+  PSICORE_INLINE Type() {}                                                \
+  PSICORE_INLINE Type(const Type& other) { *this = other; }               \
+  PSICORE_INLINE Type& operator=(const Type& other) {                     \
+    PSICORE_UNROLLED for (int i = 0; i < N; ++i) part[i] = other.part[i]; \
+    return *this;                                                         \
+  }
+
 namespace psicore::PSICORE_ISA {
 
 using native::kLanes;
@@ -22,7 +31,7 @@ template <int N>
 struct Bits {
   native::Bits part[N];
 
-  Bits() = default;
+  PSICORE_COPY_PARTWISE(Bits)
   PSICORE_INLINE Bits(std::uint64_t x) {
     PSICORE_UNROLLED for (int i = 0; i < N; ++i) part[i] = x + native::Bits{};
   }
@@ -54,7 +63,7 @@ struct Vec {
   static constexpr Index kSize = N * kLanes;
   native::Real part[N];
 
-  Vec() = default;
+  PSICORE_COPY_PARTWISE(Vec)
   PSICORE_INLINE Vec(double x) {
     PSICORE_UNROLLED for (int i = 0; i < N; ++i) part[i] = native::broadcast(x);
   }
@@ -116,7 +125,7 @@ struct Vec {
     PSICORE_PARTWISE(Vec, native::max(a.part[i], b.part[i]));
   }
   PSICORE_INLINE friend Vec select(const Bits<N>& condition, const Vec& yes, const Vec& no) {
-    return from_bits((condition & yes.bits()) | (~condition & no.bits()));
+    PSICORE_PARTWISE(Vec, native::select(condition.part[i], yes.part[i], no.part[i]));
   }
 
   PSICORE_INLINE Vec abs() const { return from_bits(bits() & (~std::uint64_t{0} >> 1)); }

@@ -16,7 +16,19 @@ struct WideVec {
   PSICORE_INLINE WideVec(const V& big, const V& small = 0.0) : high(big), low(small) {}
   PSICORE_INLINE WideVec(const double (&parts)[2]) : high(parts[0]), low(parts[1]) {}
 
-  // Both are exact.
+  PSICORE_INLINE static WideVec look_up(const double* pairs, const Bits<N>& index) {
+    WideVec result;
+    PSICORE_UNROLLED for (int i = 0; i < N; ++i) {
+      native::look_up_pairs(pairs, index.part[i], result.high.part[i], result.low.part[i]);
+    }
+    return result;
+  }
+
+  // All three are exact: the first where `big` is a multiple of the last place of `small`.
+  PSICORE_INLINE static WideVec ordered_sum(const V& big, const V& small) {
+    const V total = big + small;
+    return {total, small - (total - big)};
+  }
   PSICORE_INLINE static WideVec sum(const V& a, const V& b) {
     const V total = a + b, from_b = total - a;
     return {total, (a - (total - from_b)) + (b - from_b)};
@@ -68,6 +80,14 @@ struct WideVec {
     return {select(condition, yes.high, no.high), select(condition, yes.low, no.low)};
   }
 };
+
+// a b - c with one rounding, for a b within a factor of two of c
+template <int N>
+PSICORE_INLINE Vec<N> multiply_and_cancel(const Vec<N>& a, const Vec<N>& b, double c) {
+  if constexpr (native::kFused) return mul_add(a, b, -c);
+  const auto [high, low] = WideVec<N>::product(a, b);
+  return (high - c) + low;
+}
 
 // Σ c[i] x^i for i < kTerms, of which only the first kWideTerms need the extra precision
 template <int kWideTerms, int kTerms, int N>

@@ -53,13 +53,16 @@ Scaled beta_elsewhere(const V& a, const V& b) {
   // pole of a + b may cancel it.
   const Mask swap = is_pole(a) | (~is_pole(b) & (a.abs() > b.abs()));
   const V small = select(swap, b, a), large = select(swap, a, b);
-  const Scaled general = signed_gamma(small) / gamma_step(large, small);
-  const Mask infinite = max(a, b) == kInfinity,
-             unbounded = is_pole(small) | (is_pole(large) & (general.exponent.high == kInfinity)) |
-                         (infinite & (min(a, b) <= 0.0)) | (min(a, b) == -kInfinity);
+  const Scaled lone = signed_gamma(small);
+  const Mask infinite = max(a, b) == kInfinity;
+  const Mask at_pole = is_pole(small) | (is_pole(large) & ~is_pole(Wide::sum(a, b)));
+  const Mask unbounded = at_pole | (infinite & (min(a, b) <= 0.0)) | (min(a, b) == -kInfinity);
   const Mask undefined = (a != a) | (b != b) | (min(a, b) == kInfinity);
   const V limit = select(undefined, kNaN, select(unbounded, kInfinity, V(-kInfinity)));
-  return select(undefined | unbounded | infinite, {limit, 1.0}, general);
+  // The sign at a pole is a convention: SciPy's.
+  const V sign =
+      select(at_pole, sign_of(is_pole(small) & is_odd(b)), select(infinite, lone.factor, 1.0));
+  return select(undefined | unbounded | infinite, {limit, sign}, lone / gamma_step(large, small));
 }
 
 PSICORE_INLINE Scaled any_beta(const V& a, const V& b) {
@@ -70,8 +73,19 @@ PSICORE_INLINE Scaled any_beta(const V& a, const V& b) {
 
 V beta(const V& a, const V& b) { return any_beta(a, b).value(); }
 
+// As in beta_of_positive. A logarithm needs no extra precision, except beside its zeros.
+PSICORE_INLINE V betaln_of_moderate(const V& a, const V& b) {
+  const V za = a + 0.5, zb = b + 0.5;
+  const ReducedLog<kParts> rest((kRoot2Pi * kRootInverseE) * sqrt(za) * ((a + b) / (a * b)));
+  const V small =
+      log_of_parts(rest.k, rest.m - 1.0) + (burnside(a) + burnside(b) - burnside(a + b));
+  return small - mul_add(a, log1p_in_range(b / za), zb * log1p_in_range(a / zb));
+}
+
 V betaln(const V& a, const V& b) {
-  const V result = any_beta(a, b).log_magnitude();
+  V result = betaln_of_moderate(min(a, b), max(a, b));
+  const Mask moderate = (a > 1e-100) & (b > 1e-100) & (a + b < 1e100);
+  if (any(~moderate)) result = select(moderate, result, any_beta(a, b).log_magnitude());
   const Mask cancels = (result.abs() < 0x1p-10) & (min(a, b) > 0.0) & (max(a, b) < 1e6);
   if (!any(cancels)) return result;
   const V u = select(cancels, a, kFarOut), v = select(cancels, b, kFarOut);
@@ -97,7 +111,10 @@ V log_binom(const V& n, const V& given_k) {
   const V shrink = select(min(given_k, n - given_k) > kHugeShape, kShrink, V(1.0));
   const V k = select((n - given_k).abs() < given_k.abs(), n - given_k, given_k) / shrink;
   const Wide rest = (Wide::sum(n / shrink, -k) + V(1.0)).tidy();
-  const V result = (gamma_step(rest, k) / gamma_step(V(1.0), k)).exponent.rounded() * shrink;
+  Wide log_k_factorial = select(k < 1.0, k * log_factorial_over(k), log_factorial(k));
+  if (any(k < 0.0))
+    log_k_factorial = select(k < 0.0, gamma_step(V(1.0), k).exponent, log_k_factorial);
+  const V result = (gamma_step(rest, k).exponent - log_k_factorial).rounded() * shrink;
   const Mask vanishes = is_pole(rest) | is_pole(Wide::sum(k, 1.0));
   const Mask undefined = ((n < 0.0) & is_whole(n)) | (n != n) | (k != k) | (k == kInfinity);
   const V at_infinity = select(k == 0.0, 0.0, k * n);

@@ -6,6 +6,19 @@
 
 namespace psicore::PSICORE_ISA {
 
+// log x + whole, for a normal x = 2^k m. With c the multiple of 1/256 nearest to 1/m, r = m c - 1
+// is exact, and log x = k ln 2 - ln c + log1p r.
+PSICORE_INLINE Wide wide_log_plus(const V& x, const V& whole, const V& extra_k = -0.0) {
+  constexpr double kGrid = 0x1.8p44;
+  const ReducedLog<kParts> parts(x);
+  const V shifted = 1.0 / parts.m + kGrid, k = parts.k + extra_k;
+  const V r = multiply_and_cancel(parts.m, shifted - kGrid, 1.0);
+  const Wide entry = Wide::look_up(kLogs, shifted.bits() - (V(kGrid).bits() + kFirstLog));
+  const Wide head = Wide::ordered_sum(mul_add(k, kLn2High, entry.high + whole), r);
+  const V rest = mul_add(k, kLn2Low, entry.low) + head.low;
+  return {head.high, mul_add(r * r, polynomial_by_parity(r, kLog1pSeries), rest)};
+}
+
 // These take positive, finite arguments.
 Wide wide_log(const V& x);
 Wide log_ratio(const Wide& x, const Wide& y, const Wide& x_minus_y);
@@ -27,7 +40,9 @@ struct Scaled {
     const V clamped = min(1400.0, max(-1400.0, x.high));
     return ReducedExp<kParts>(clamped, select(clamped == x.high, x.low, 0.0)).times(factor);
   }
-  PSICORE_INLINE V log_magnitude() const { return (exponent + log(factor.abs())).rounded(); }
+  PSICORE_INLINE V log_magnitude() const {
+    return with_log_limits(factor.abs(), (exponent + wide_log(factor.abs())).rounded());
+  }
 
   // Multiplies by top / bottom, both positive. An extreme ratio goes into the exponent.
   void multiply(const V& top, const V& bottom);

@@ -1,4 +1,4 @@
-// Every logarithm here is k ln 2 + 2 atanh s, with |s| at most 0.172.
+// The logarithm of a ratio is k ln 2 + 2 atanh s, with |s| at most 0.172.
 #include "special/exponents.hpp"
 
 namespace psicore::PSICORE_ISA {
@@ -55,9 +55,7 @@ struct Ratio {
 
 Wide wide_log(const V& x) {
   const Mask subnormal = x < 0x1p-1022;
-  const ReducedLog<kParts> parts(select(subnormal, x * 0x1p54, x));
-  const Wide s = Wide(parts.m - 1.0) / Wide::sum(parts.m, 1.0);
-  return leading_terms(select(subnormal, parts.k - 54.0, parts.k), s) + atanh_tail(s);
+  return wide_log_plus(select(subnormal, x * 0x1p54, x), -0.0, select(subnormal, -54.0, V(0.0)));
 }
 
 Wide log_ratio(const Wide& x, const Wide& y, const Wide& x_minus_y) {

@@ -14,16 +14,21 @@ V exact_factorial(const V& n) {
   return product;
 }
 
-// Γ(x) = Γ(1 + x) / x, and for negative x, π / (Γ(1 - x) sin πx)   (DLMF 5.5.3)
-V gamma(const V& x) {
-  const Wide exponent = log_factorial(min(x.abs(), 1e3));
-  V result = Scaled{exponent, 1.0 / x}.value();
-  if (const Mask exact = is_whole(x) & (x <= 23.0); any(exact))
-    result = select(exact, exact_factorial(x), result);
-  if (const Mask other = ~((x > 0x1p-60) & (x < kInfinity)); any(other)) {
-    const V reflected = select(is_whole(x), kNaN, Scaled{-exponent, kPi / sin_pi(x)}.value());
-    result =
-        select(other, select(x.abs() <= 0x1p-60, 1.0 / x, select(x < 0.0, reflected, x)), result);
+// For negative x, π / (Γ(1 - x) sin πx)   (DLMF 5.5.3)
+V gamma_elsewhere(const V& x) {
+  const V reflected = Scaled{-log_factorial(min(-x, 1e3)), kPi / sin_pi(x)}.value();
+  const V negative_side = select(is_whole(x), kNaN, reflected);
+  return select(x.abs() <= 0x1p-60, 1.0 / x, select(x < 0.0, negative_side, x * kInfinity));
+}
+
+// Γ(x) = Γ(1 + x) / x
+PSICORE_INLINE V gamma(const V& x) {
+  const Wide exponent = log_factorial(x);
+  V result = ReducedExp<kParts>(exponent.high, exponent.low).times(1.0 / x);
+  const Mask exact = is_whole(x) & (x <= 23.0), other = ~((x > 0x1p-60) & (x < 200.0));
+  if (any(exact | other)) [[unlikely]] {
+    if (any(exact)) result = select(exact, exact_factorial(x), result);
+    if (any(other)) result = select(other, gamma_elsewhere(x), result);
   }
   return result;
 }

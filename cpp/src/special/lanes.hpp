@@ -10,7 +10,7 @@
 
 namespace psicore::PSICORE_ISA {
 
-constexpr int kParts = 4;
+constexpr int kParts = 2;
 using V = Vec<kParts>;
 using Mask = Bits<kParts>;
 using Wide = WideVec<kParts>;

@@ -17,7 +17,12 @@ PSICORE_INLINE V log_factorial_over(const V& a) {
 }
 
 // ln Γ(1 + a) for a ≥ 0, to an absolute 2^-55 or a relative 2^-63
-Wide log_factorial(const Wide& a);
+PSICORE_INLINE Wide log_factorial(const Wide& a) {
+  const Wide z = a + V(0.5), less_1 = wide_log_plus(z.high, -1.0), lead = less_1 * z.high;
+  const Wide rest = Wide::ordered_sum(kWideHalfLog2Pi[0], burnside(a.high));
+  const V from_low = mul_add(z.low, less_1.high + less_1.low + 1.0, kWideHalfLog2Pi[1]);
+  return lead + Wide(rest.high, rest.low + from_low);
+}
 
 // ln Γ(x) for x > 0, likewise
 Wide log_gamma(const Wide& x);

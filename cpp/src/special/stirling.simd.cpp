@@ -19,13 +19,13 @@ struct Secant {
   }
 };
 
-// ε(v) - ε(u), where v - u = step
+// ε(to) - ε(from), where to - from = step
 PSICORE_INLINE V burnside_change(const V& from, const V& to, const V& step) {
-  const V u = min(from, kFarOut), v = min(to, kFarOut);
+  const V u = min(min(from, to), kFarOut), v = min(max(from, to), kFarOut);  // or the slope cancels
   const Secant top(u, v, kBurnsideTop), bottom(u, v, kBurnsideBottom);
   const V slope = (top.slope * bottom.value - top.value * bottom.slope) /
                   (bottom.value * polynomial(v, kBurnsideBottom));
-  return slope * select(max(from, to) < kFarOut, step, v - u);
+  return slope * select(max(from, to) < kFarOut, step, min(to, kFarOut) - min(from, kFarOut));
 }
 
 // A start above kAsymptotic, with Π (x + j) over the steps up to it and that product's derivative
@@ -42,12 +42,6 @@ struct Raised {
 };
 
 }  // namespace
-
-Wide log_factorial(const Wide& a) {
-  const Wide z = a + V(0.5);
-  return z * (wide_log(z.high) + (z.low / z.high) - V(1.0)) +
-         (Wide(kWideHalfLog2Pi) + burnside(a.high));
-}
 
 Wide log_gamma(const Wide& x) {
   const Mask small = x.high < 1.0;
