@@ -70,7 +70,7 @@ def log_tail(side: int, *args: mp.mpf) -> mp.mpf:
 
 
 def quantile(name: str, side: int, *args: mp.mpf) -> mp.mpf:
-    """By Newton's method; where that cannot start, a double that is shown to be next to the answer."""
+    """By Newton's method, or else a double that is shown to be next to the answer."""
     *shapes, p = args
     x = start = float(getattr(pc.special, name)(*map(float, args)))
     end = 1 if len(shapes) == 2 else np.inf
