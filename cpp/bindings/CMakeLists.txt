@@ -4,6 +4,7 @@ find_package(pybind11 CONFIG REQUIRED)
 pybind11_add_module(_core NO_EXTRAS
   kernels.cpp
   layer.cpp
+  linalg.cpp
   module.cpp
   psi.cpp
   python_kernel.cpp

@@ -15,15 +15,17 @@ namespace psicore::bindings {
 
 namespace py = pybind11;
 
+template <class T>
+bool is_packed(PyObject* object) {
+  return py::array_t<T, py::array::c_style>::check_(object) &&
+         py::detail::check_flags(object, py::detail::npy_api::NPY_ARRAY_ALIGNED_);
+}
+
 // An argument that must already be an aligned, C-ordered float64 array. Converting is the Python
 // layer's job, and array_t's converter would cost a microsecond an argument.
 class Array : public py::array {
  public:
-  static bool is_ready(PyObject* object) {
-    return py::array_t<double, c_style>::check_(object) &&
-           py::detail::check_flags(object, py::detail::npy_api::NPY_ARRAY_ALIGNED_);
-  }
-  PYBIND11_OBJECT(Array, py::array, is_ready)
+  PYBIND11_OBJECT(Array, py::array, is_packed<double>)
 
   Array() = default;
   static Array empty(ShapeContainer shape) {

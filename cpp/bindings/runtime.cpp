@@ -15,7 +15,7 @@ BlasTable acquire_blas() {
   const auto routine = [&](const char* name) {
     return blas.attr("capsule")(name).cast<py::capsule>().get_pointer();
   };
-  const BlasTable table{blas.attr("ILP64").cast<bool>(), routine("dgemm"), routine("dtrsm")};
+  const BlasTable table{blas.attr("ILP64").cast<bool>(), routine("dgemm")};
   blas.attr("one_thread").attr("acquire")();
   return table;
 }

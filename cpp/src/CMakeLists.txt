@@ -1,6 +1,7 @@
 # The core: a library that knows nothing of Python.
 add_library(psicore STATIC
   kernels/rbf.cpp
+  linalg/batched.cpp
   linalg/cholesky.cpp
   linalg/products.cpp
   psi/kl.cpp
@@ -54,10 +55,13 @@ endif()
 psicore_add_simd_sources(psicore
   kernels/rbf_blocks.simd.cpp
   linalg/blocks.simd.cpp
+  linalg/lanes.simd.cpp
+  linalg/triangles.simd.cpp
   psi/kl.simd.cpp
   psi/rbf_pairs.simd.cpp
   psi/rbf_rows.simd.cpp
   runtime/extremes.simd.cpp
+  runtime/transpose.simd.cpp
   special/beta.simd.cpp
   special/beta_quantile.simd.cpp
   special/exponents.simd.cpp

@@ -6,7 +6,7 @@
 namespace psicore::tests {
 namespace {
 
-constexpr Index kSizes[] = {0, 1, 2, 5, 8, 13, 35, 101};
+constexpr Index kSizes[] = {0, 1, 2, 5, 8, 13, 35, 101, 301};
 
 // Whether A[i][j] is Σk term(i, j, k), for k < depth.
 template <class Term>
@@ -47,8 +47,7 @@ TEST(the_factor_and_its_solves_give_back_their_inputs) {
     RandomMatrix A(n, n);
     for (Index i = 0; i < n; ++i) A[i][i] += n + 1;
     Matrix L(n, n);
-    copy(A, L);
-    CHECK(cholesky(L) == 0);
+    CHECK(cholesky(A, L) == 0);
     CHECK(is_sum(A, n, [&](Index i, Index j, Index k) { return L[i][k] * L[j][k]; }, Part::lower));
     for (const Index width : kSizes) {
       for (const Op op : {Op::plain, Op::transposed}) {
@@ -68,7 +67,7 @@ TEST(cholesky_names_the_pivot_that_fails) {
   for (const double bad : {0.0, -1.0, double(NAN), double(INFINITY)}) {
     Matrix A(20, 20);
     for (Index i = 0; i < 20; ++i) A[i][i] = i == 13 ? bad : 1;
-    CHECK(cholesky(A) == 14);
+    CHECK(cholesky(A, A) == 14);
   }
 }
 

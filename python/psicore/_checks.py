@@ -1,6 +1,7 @@
 """Turn arguments into what the core takes, or say what is wrong with them."""
 
 import math
+from collections.abc import Iterable
 from numbers import Integral
 from typing import Any, Literal, NoReturn
 
@@ -19,7 +20,7 @@ _FLOOR = {"finite": -_LARGEST, "finite or NaN": -_LARGEST, "non-negative": 0.0, 
 
 def array(name: str, value: ArrayLike, domain: Domain = "finite") -> Array:
     """`value` as aligned, C-ordered float64. It may share its memory: never write to it."""
-    result = _as_float64(name, value)
+    result = reals(name, value)
     low, high, has_nan = _core.extremes(result)
     if low < _FLOOR[domain] or high > _LARGEST or (has_nan and domain != "finite or NaN"):
         _report_first_outside(name, result, domain)
@@ -86,15 +87,32 @@ def require_no_overflow(what: str, *results: Array | float) -> None:
             raise ValueError(f"{what} overflows float64 at these arguments; rescale them")
 
 
-def _as_float64(name: str, value: Any) -> Array:
-    if type(value) is not np.ndarray or value.dtype != np.float64:
-        value = _convert(name, value)
+def reals(name: str, value: Any, dtype: type = np.float64) -> NDArray[Any]:
+    """`value` as an aligned, C-ordered array, whatever numbers it holds. Never write to it."""
+    if type(value) is not np.ndarray or value.dtype != dtype:
+        value = _convert(name, value, dtype)
     flags = value.flags
-    result: Array = value if flags.c_contiguous and flags.aligned else value.copy()
+    result: NDArray[Any] = value if flags.c_contiguous and flags.aligned else value.copy()
     return result
 
 
-def _convert(name: str, value: Any) -> Array:
+def precision(*values: Any) -> type:
+    """float32 if that is what all the arrays hold, and otherwise float64."""
+    for value in values:
+        dtype = getattr(value, "dtype", None)
+        if dtype is None and hasattr(value, "dtypes"):  # a DataFrame
+            dtype = np.asarray(value).dtype
+        if value is not None and getattr(dtype, "char", None) != "f":
+            return np.float64
+    return np.float32
+
+
+def entry(name: str, index: Iterable[Any]) -> str:
+    """As in 'Y[3, 0]'."""
+    return f"{name}[{text}]" if (text := ", ".join(map(str, index))) else name
+
+
+def _convert(name: str, value: Any, dtype: type) -> NDArray[Any]:
     try:
         if hasattr(value, "toarray"):
             raise TypeError("it is sparse; call its toarray()")
@@ -103,7 +121,7 @@ def _convert(name: str, value: Any) -> Array:
             found = np.where(value.isna(), np.nan, found)
         if found.dtype.kind not in "biufO":
             raise TypeError(f"its type is {found.dtype}")
-        converted = found.astype(np.float64, order="C", copy=False)
+        converted = found.astype(dtype, order="C", copy=False)
     except (TypeError, ValueError, OverflowError) as error:
         raise ValueError(f"{name} must be an array of real numbers: {error}") from error
     return np.asarray(converted.filled(np.nan) if hasattr(converted, "filled") else converted)
@@ -114,6 +132,7 @@ def _report_first_outside(name: str, values: Array, domain: Domain) -> NoReturn:
     if domain != "finite or NaN":
         outside |= np.isnan(values)
     index = np.unravel_index(np.argmax(outside), values.shape)
-    entry = f"{name}[{', '.join(map(str, index))}]" if index else "it"
     wanted = domain if domain.startswith("finite") else f"{domain} and finite"
-    raise ValueError(f"{name} must be {wanted}, but {entry} is {values[index]}")
+    raise ValueError(
+        f"{name} must be {wanted}, but {entry(name, index) if index else 'it'} is {values[index]}"
+    )

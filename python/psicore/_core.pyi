@@ -1,4 +1,6 @@
 from collections.abc import Callable
+from enum import Enum
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -19,6 +21,20 @@ class _UfuncMakers:
     def __getattr__(self, name: str) -> Callable[[str], np.ufunc]: ...
 
 special_ufuncs: _UfuncMakers
+
+_Stack = NDArray[Any]
+
+class Solve(Enum):
+    plain = 0
+    transposed = 1
+    both = 2
+
+def cholesky(A: _Stack, L: _Stack, status: _Stack, /) -> bool: ...
+def cholesky_update(sign: int, L: _Stack, V: _Stack, result: _Stack, status: _Stack, /) -> bool: ...
+def solve(kind: Solve, L: _Stack, B: _Stack, X: _Stack, /) -> bool: ...
+def cho_inverse(L: _Stack, result: _Stack, /) -> bool: ...
+def cho_logdet(L: _Stack, result: _Stack, /) -> bool: ...
+def squared_mahalanobis(L: _Stack, x: _Stack, mean: _Stack, result: _Stack, /) -> bool: ...
 
 class Kernel:
     def matrix(self, X: _Array, Y: _Array, /) -> _Array: ...

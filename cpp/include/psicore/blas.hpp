@@ -8,7 +8,6 @@ namespace psicore {
 struct BlasTable {
   bool ilp64;  // whether their integers have 64 bits rather than 32
   void* dgemm;
-  void* dtrsm;
 };
 
 // The core calls BLAS from its own threads, between an acquire and a release. Such spans may

@@ -16,11 +16,19 @@ void multiply(Op op, ConstView A, ConstView B, Write write, View C);
 // C += scale A Bᵀ. Part::lower leaves the entries above the diagonal unspecified.
 void add_row_products(double scale, ConstView A, ConstView B, View C, Part part = Part::all);
 
-// B = op(L)⁻¹ B. Only the lower triangle of L is read.
-void solve_lower(Op op, ConstView L, View B);
+// The rest is for float and double, and reads only the lower triangles of A and L.
 
-// Replaces the lower triangle of A with L, where L Lᵀ = A, and zeroes the upper one.
-// Returns 0, or the number, from 1, of the first pivot that is not positive and finite.
-[[nodiscard]] Index cholesky(View A);
+// Writes L, where L Lᵀ = A, with zeros above the diagonal. L may be A. Returns 0, or the number,
+// from 1, of the first pivot that is not positive and finite; L is then unspecified.
+template <class T>
+[[nodiscard]] Index cholesky(Input<T> A, MatrixView<T> L);
+
+// B = op(L)⁻¹ B
+template <class T>
+void solve_lower(Op op, Input<T> L, MatrixView<T> B);
+
+// inverse = (L Lᵀ)⁻¹, exactly symmetric
+template <class T>
+void cho_inverse(Input<T> L, MatrixView<T> inverse);
 
 }  // namespace psicore

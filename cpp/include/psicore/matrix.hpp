@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstddef>
+#include <type_traits>
 
 // For functions shared with code built for other instruction sets. A copy left out of line would
 // be a weak symbol, and the linker might hand the AVX one to the baseline path.
@@ -33,21 +34,35 @@ struct MatrixView {
 using View = MatrixView<double>;
 using ConstView = MatrixView<const double>;
 
-// A matrix of zeros that owns its memory. Every row starts on a cache line.
-class Matrix : public View {
+// A read-only argument of a template for float and double, which takes T from the others.
+template <class T>
+using Input = MatrixView<const std::type_identity_t<T>>;
+
+struct Uninitialised {};
+
+// A matrix that owns its memory, of zeros by default. Every row starts on a cache line.
+template <class T>
+class MatrixOf : public MatrixView<T> {
  public:
-  Matrix(Index height, Index width);
-  Matrix(const Matrix&) = delete;
-  Matrix& operator=(const Matrix&) = delete;
-  ~Matrix();
+  MatrixOf(Index height, Index width);
+  MatrixOf(Index height, Index width, Uninitialised);
+  MatrixOf(const MatrixOf&) = delete;
+  MatrixOf& operator=(const MatrixOf&) = delete;
+  ~MatrixOf();
 };
 
-void fill(View A, double value);
-void copy(ConstView from, View to);
-void transpose(ConstView from, View to);
+using Matrix = MatrixOf<double>;
+
+template <class T>
+void fill(MatrixView<T> A, std::type_identity_t<T> value);
+template <class T>
+void copy(Input<T> from, MatrixView<T> to);
+template <class T>
+void transpose(Input<T> from, MatrixView<T> to);
 
 // Copies the lower triangle of a square matrix onto its upper one.
-void mirror_lower(View A);
+template <class T>
+void mirror_lower(MatrixView<T> A);
 
 // Throws std::invalid_argument unless A, called `name` in the message, is rows x cols.
 void require_shape(const char* name, ConstView A, Index rows, Index cols);

@@ -1,4 +1,4 @@
-// The routines of psicore/linalg.hpp on one thread, for operands that stay in cache.
+// The products of psicore/linalg.hpp on one thread, for operands that stay in cache.
 #pragma once
 
 #include "psicore/linalg.hpp"
@@ -8,7 +8,6 @@ namespace psicore {
 
 PSICORE_PER_ISA(void multiply_block(Op op, ConstView A, ConstView B, Write write, View C);
                 void add_row_products_block(double scale, ConstView A, ConstView B, View C,
-                                            Part part);
-                void solve_lower_block(Op op, ConstView L, View B);)
+                                            Part part);)
 
 }  // namespace psicore

@@ -1,4 +1,4 @@
-// Cuts products and solves into panels for the threads, and gives each to our loops or to BLAS.
+// Cuts products into panels for the threads, and gives each to our loops or to BLAS.
 #include <algorithm>
 #include <optional>
 
@@ -56,13 +56,6 @@ void add_row_products(double scale, ConstView A, ConstView B, View C, Part part)
       [&](const Blas& blas, Index j, Index n) {
         blas.gemm(scale, Op::plain, left(j), Op::transposed, B.row_range(j, n), 1, out(j, n));
       });
-}
-
-void solve_lower(Op op, ConstView L, View B) {
-  for_panels(
-      B.cols, L.rows, L.rows,
-      [&](Index j, Index n) { PSICORE_DISPATCH(solve_lower_block)(op, L, B.col_range(j, n)); },
-      [&](const Blas& blas, Index j, Index n) { blas.trsm(op, L, B.col_range(j, n)); });
 }
 
 }  // namespace psicore

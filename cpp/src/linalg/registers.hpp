@@ -9,29 +9,37 @@ namespace psicore::PSICORE_ISA {
 constexpr int kTileHeight = 3 * native::kRegisters / 16, kTileWidth = 4;
 
 // A matrix whose entries are read one at a time, so that any layout will do.
+template <class T = double>
 struct Strided {
-  const double* data;
+  const T* data;
   Index row_step, col_step;
 
-  PSICORE_INLINE double operator()(Index i, Index j) const {
+  PSICORE_INLINE const T& operator()(Index i, Index j) const {
     return data[i * row_step + j * col_step];
   }
-  PSICORE_INLINE Strided from_row(Index i) const {
-    return {data + i * row_step, row_step, col_step};
+  PSICORE_INLINE Strided from(Index i, Index j = 0) const {
+    return {&(*this)(i, j), row_step, col_step};
   }
 };
 
-// sums[i] += Σk A(i, k) B[k][span], for k < depth
-template <int kRows, int N, bool kWhole>
-PSICORE_INLINE void add_combinations(Strided A, ConstView B, Index depth, Span<N, kWhole> span,
-                                     Vec<N> (&sums)[kRows]) {
-  for (Index k = 0; k < depth; ++k) {
-    native::Real a[kRows];
-    PSICORE_UNROLLED for (int i = 0; i < kRows; ++i) a[i] = native::broadcast(A(i, k));
-    PSICORE_UNROLLED for (int j = 0; j < N; ++j) {
-      const native::Real b = native::in_register(span.part(j).load(B[k]).part[0]);
-      PSICORE_UNROLLED for (int i = 0; i < kRows; ++i) {
-        sums[i].part[j] = native::mul_add(a[i], b, sums[i].part[j]);
+// sums[i] += Σk A(i, k) B[k][span], for k < depth. The fewer operands stay in registers.
+template <int kRows, int N, bool kWhole, class T>
+PSICORE_INLINE void add_combinations(Strided<T> A, Input<T> B, Index depth, Span<N, kWhole, T> span,
+                                     Vec<N, T> (&sums)[kRows]) {
+  for (Index k = 0; k < depth; ++k, A.data += A.col_step) {
+    if constexpr (N < kRows) {
+      asm("" : "+r"(A.data));  // or GCC keeps a pointer for each row, and spills some
+      Vec<N, T> b = span.load(B[k]);
+      PSICORE_UNROLLED for (int j = 0; j < N; ++j) b.part[j] = native::in_register(b.part[j]);
+      PSICORE_UNROLLED for (int i = 0; i < kRows; ++i) sums[i] = mul_add(A(i, 0), b, sums[i]);
+    } else {
+      native::RealOf<T> a[kRows];
+      PSICORE_UNROLLED for (int i = 0; i < kRows; ++i) a[i] = native::broadcast(A(i, 0));
+      PSICORE_UNROLLED for (int j = 0; j < N; ++j) {
+        const auto b = native::in_register(span.part(j).load(B[k]).part[0]);
+        PSICORE_UNROLLED for (int i = 0; i < kRows; ++i) {
+          sums[i].part[j] = native::mul_add(a[i], b, sums[i].part[j]);
+        }
       }
     }
   }

@@ -30,7 +30,7 @@ Layer::Layer(const Kernel& kernel, ConstView Z, const Patterns& patterns, double
   double trace = 0;
   for (Index m = 0; m < Z.rows; ++m) trace += L_[m][m];
   for (Index m = 0; m < Z.rows; ++m) L_[m][m] += jitter * (trace / Z.rows);
-  if (const Index pivot = cholesky(L_)) {
+  if (const Index pivot = cholesky(L_, L_)) {
     throw NotPositiveDefinite(
         message("the kernel matrix of Z is not positive definite: row %td of Z adds nothing to the "
                 "rows before it; raise jitter",

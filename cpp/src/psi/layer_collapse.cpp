@@ -55,7 +55,7 @@ Collapsed collapse_pattern(const Sums<const double>& sums, Index pattern,
 
   assign(factor, [&](Index i, Index j) { return beta * A[i][j]; });
   for (Index i = 0; i < M; ++i) factor[i][i] += 1;
-  if (cholesky(factor)) {
+  if (cholesky(factor, factor)) {
     throw NotPositiveDefinite(
         "the posterior precision is lost to rounding: noise is too small for these inputs at this "
         "jitter; raise either");
@@ -119,7 +119,7 @@ Collapsed Layer::collapse(const double* flat_sums, double noise, double* flat_co
   solve_lower(Op::transposed, L_, cotangents.alpha);
 
   Matrix dK(M, M);
-  solve_both_sides(Op::transposed, L_, {total.data() + 2, M, M, M}, dK);
+  solve_both_sides(Op::transposed, L_, View{total.data() + 2, M, M, M}, dK);
   const double via_jitter = jitter_ * trace(dK) / M;
   for (Index m = 0; m < M; ++m) dK[m][m] += via_jitter;
   kernel_.matrix_vjp(dK, Z_, Z_, shared.Z, shared.Z, shared.parameters);

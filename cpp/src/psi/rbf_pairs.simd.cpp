@@ -56,7 +56,7 @@ struct Patch {
   // place in tile.entries, and excess = e^δ - centre. δ never leaves the registers.
   template <class Body>
   PSICORE_INLINE void for_pairs(const Body& body) const {
-    const Strided squares{tile.squares.data, 1, kStripStride};
+    const Strided<> squares{tile.squares.data, 1, kStripStride};
     const ConstView a2{tile.a2.data + r, tile.a2.rows, N * kLanes, kRowStride};
     const View entries{tile.entries.data + r, kStripLength, N * kLanes, kRowStride};
     const double *own_u2 = tile.points[strip.m].u2 + r, one = centre(tile);
@@ -67,7 +67,7 @@ struct Patch {
       PSICORE_UNROLLED for (int i = 0; i < kPairs; ++i) {
         delta[i] = Vec<N>::load(own_u2) + Vec<N>::load(points[first + i].u2);
       }
-      add_combinations(squares.from_row(first), a2, a2.rows, Span<N>{0, N * kLanes}, delta);
+      add_combinations(squares.from(first), a2, a2.rows, Span<N>{0, N * kLanes}, delta);
       PSICORE_UNROLLED for (int i = 0; i < kPairs; ++i) {
         body(first + i, points[first + i], entries[first + i], ReducedExp2(delta[i]).minus(one));
       }

@@ -40,9 +40,7 @@ Blas::Blas() : table_(host.acquire()) {}
 
 Blas::~Blas() { host.release(); }
 
-// Read by columns, a row-major matrix is its own transpose; so both routines solve the
-// transposed problem.
-
+// Read by columns, a row-major matrix is its own transpose; so this is Cᵀ = op(B)ᵀ op(A)ᵀ.
 void Blas::gemm(double alpha, Op op_a, ConstView A, Op op_b, ConstView B, double beta,
                 View C) const {
   const auto integer = [&](Index value) { return Integer(value, table_.ilp64); };
@@ -50,13 +48,6 @@ void Blas::gemm(double alpha, Op op_a, ConstView A, Op op_b, ConstView B, double
   call(table_.dgemm, flag(op_b), flag(op_a), integer(C.cols), integer(C.rows), integer(depth),
        &alpha, B.data, integer(B.stride), A.data, integer(A.stride), &beta, C.data,
        integer(C.stride));
-}
-
-void Blas::trsm(Op op, ConstView L, View B) const {
-  const auto integer = [&](Index value) { return Integer(value, table_.ilp64); };
-  const double one = 1;
-  call(table_.dtrsm, "R", "U", flag(op), "N", integer(B.cols), integer(B.rows), &one, L.data,
-       integer(L.stride), B.data, integer(B.stride));
 }
 
 }  // namespace psicore

@@ -18,9 +18,6 @@ class Blas {
   // C = alpha op(A) op(B) + beta C
   void gemm(double alpha, Op op_a, ConstView A, Op op_b, ConstView B, double beta, View C) const;
 
-  // B = op(L)⁻¹ B, for a lower triangular L
-  void trsm(Op op, ConstView L, View B) const;
-
  private:
   BlasTable table_;
 };

@@ -7,48 +7,73 @@
 #include "psicore/runtime.hpp"
 #include "runtime/message.hpp"
 #include "runtime/sizes.hpp"
+#include "runtime/transpose.hpp"
 
 namespace psicore {
 namespace {
 
 constexpr std::align_val_t kAlignment{kLine * sizeof(double)};
+constexpr Index kBand =
+    32;  // rows that a transposition writes at a time, so that they stay in cache
 
 }  // namespace
 
-Matrix::Matrix(Index height, Index width) : View{nullptr, height, width, padded_stride(width)} {
-  require_memory(double(rows) * double(stride), "a work matrix");
-  data = new (kAlignment) double[rows * stride]();
+template <class T>
+MatrixOf<T>::MatrixOf(Index height, Index width) : MatrixOf(height, width, Uninitialised{}) {
+  std::fill_n(this->data, height * this->stride, T(0));
 }
 
-Matrix::~Matrix() { ::operator delete[](data, kAlignment); }
+template <class T>
+MatrixOf<T>::MatrixOf(Index height, Index width, Uninitialised)
+    : MatrixView<T>{nullptr, height, width, padded_stride<T>(width)} {
+  require_memory(double(height) * double(this->stride) * sizeof(T) / sizeof(double),
+                 "a work matrix");
+  this->data = new (kAlignment) T[height * this->stride];
+}
 
-void fill(View A, double value) {
+template <class T>
+MatrixOf<T>::~MatrixOf() {
+  ::operator delete[](this->data, kAlignment);
+}
+
+template <class T>
+void fill(MatrixView<T> A, std::type_identity_t<T> value) {
   for (Index i = 0; i < A.rows; ++i) std::fill_n(A[i], A.cols, value);
 }
 
-void copy(ConstView from, View to) {
+template <class T>
+void copy(Input<T> from, MatrixView<T> to) {
   for (Index i = 0; i < from.rows; ++i) std::copy_n(from[i], from.cols, to[i]);
 }
 
-void transpose(ConstView from, View to) {
-  // Four rows at a time turn single stores into whole vectors.
-  Index i = 0;
-  for (; i + 4 <= from.rows; i += 4) {
-    for (Index j = 0; j < from.cols; ++j) {
-      const double four[] = {from[i][j], from[i + 1][j], from[i + 2][j], from[i + 3][j]};
-      std::copy_n(four, 4, to[j] + i);
-    }
-  }
-  for (; i < from.rows; ++i) {
-    for (Index j = 0; j < from.cols; ++j) to[j][i] = from[i][j];
+template <class T>
+void transpose(Input<T> from, MatrixView<T> to) {
+  for (Index j = 0; j < from.cols; j += kBand) {
+    const Index width = smaller(kBand, from.cols - j);
+    PSICORE_DISPATCH(transpose_block<T>)(from.col_range(j, width), to.row_range(j, width));
   }
 }
 
-void mirror_lower(View A) {
-  for (Index i = 0; i < A.rows; ++i) {
-    for (Index j = 0; j < i; ++j) A[j][i] = A[i][j];
+template <class T>
+void mirror_lower(MatrixView<T> A) {
+  for (Index first = 0; first < A.rows; first += kBand / 2) {
+    const Index end = smaller(first + kBand / 2, A.rows);
+    for (Index i = first; i < end; ++i) {
+      for (Index j = first; j < i; ++j) A[j][i] = A[i][j];
+    }
+    transpose(A.block(end, first, A.rows - end, end - first),
+              A.block(first, end, end - first, A.rows - end));
   }
 }
+
+#define PSICORE_INSTANTIATE(T)                      \
+  template class MatrixOf<T>;                       \
+  template void fill(MatrixView<T>, T);             \
+  template void copy(Input<T>, MatrixView<T>);      \
+  template void transpose(Input<T>, MatrixView<T>); \
+  template void mirror_lower(MatrixView<T>);
+PSICORE_INSTANTIATE(float)
+PSICORE_INSTANTIATE(double)
 
 void require_shape(const char* name, ConstView A, Index rows, Index cols) {
   if (A.rows == rows && A.cols == cols) return;

@@ -12,8 +12,10 @@ PSICORE_INLINE constexpr Index round_up(Index a, Index b) { return ceil_div(a, b
 constexpr Index kLine = 8;  // doubles in a cache line
 
 // A Matrix's stride: an odd number of lines, so that walking down a column visits every cache set.
+template <class T = double>
 PSICORE_INLINE constexpr Index padded_stride(Index width) {
-  return (ceil_div(width, kLine) | 1) * kLine;
+  constexpr Index kPerLine = kLine * sizeof(double) / sizeof(T);
+  return (ceil_div(width, kPerLine) | 1) * kPerLine;
 }
 
 }  // namespace psicore

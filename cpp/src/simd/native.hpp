@@ -12,6 +12,8 @@
 
 #include "psicore/matrix.hpp"
 
+#define PSICORE_UNROLLED _Pragma("GCC unroll 32")
+
 namespace psicore::PSICORE_ISA::native {
 
 #if defined(__AVX512F__)
@@ -33,16 +35,37 @@ constexpr int kRegisters = 32;
 constexpr int kRegisters = 16;
 #endif
 
-using Real = double __attribute__((vector_size(8 * kLanes)));
-using Bits = std::uint64_t __attribute__((vector_size(8 * kLanes)));
-using UnalignedReal = double __attribute__((vector_size(8 * kLanes), aligned(8)));
+template <class T>
+struct Types {
+  typedef T Real __attribute__((vector_size(8 * kLanes)));
+  typedef T Unaligned __attribute__((vector_size(8 * kLanes), aligned(sizeof(T))));
+};
+template <class T>
+using RealOf = Types<T>::Real;
+template <class T>
+constexpr Index kLanesOf = 8 * kLanes / sizeof(T);
 
-PSICORE_INLINE Real broadcast(double x) { return x - Real{}; }  // x + 0 would lose the sign of -0
-PSICORE_INLINE Real load(const double* p) { return *reinterpret_cast<const UnalignedReal*>(p); }
-PSICORE_INLINE void store(double* p, Real x) { *reinterpret_cast<UnalignedReal*>(p) = x; }
+// Floats have only what linear algebra needs.
+using Real = RealOf<double>;
+using Floats = RealOf<float>;
+using Bits = std::uint64_t __attribute__((vector_size(8 * kLanes)));
+
+template <class T>
+PSICORE_INLINE RealOf<T> broadcast(T x) {
+  return x - RealOf<T>{};  // x + 0 would lose the sign of -0
+}
+template <class T>
+PSICORE_INLINE RealOf<T> load(const T* p) {
+  return *reinterpret_cast<const Types<T>::Unaligned*>(p);
+}
+template <class T>
+PSICORE_INLINE void store(T* p, RealOf<T> x) {
+  *reinterpret_cast<Types<T>::Unaligned*>(p) = x;
+}
 
 // x, which GCC would otherwise load afresh for each instruction that uses it
-PSICORE_INLINE Real in_register(Real x) {
+template <class R>
+PSICORE_INLINE R in_register(R x) {
 #if defined(__x86_64__)
   asm("" : "+v"(x));
 #endif
@@ -63,6 +86,27 @@ PSICORE_INLINE Real mul_add(Real a, Real b, Real c) {
   return vfmaq_f64(c, a, b);
 #else
   return a * b + c;
+#endif
+}
+
+PSICORE_INLINE Floats mul_add(Floats a, Floats b, Floats c) {
+#if defined(__AVX2__)
+  return PSICORE_X86(fmadd_ps)(a, b, c);
+#elif defined(__aarch64__)
+  return vfmaq_f32(c, a, b);
+#else
+  return a * b + c;
+#endif
+}
+
+PSICORE_INLINE Floats sqrt(Floats x) {
+#if defined(__AVX512F__)
+  return _mm512_maskz_sqrt_ps(0xffff, x);
+#elif defined(__x86_64__)
+  return PSICORE_X86(sqrt_ps)(x);
+#else
+  for (Index i = 0; i < kLanesOf<float>; ++i) x[i] = __builtin_sqrtf(x[i]);
+  return x;
 #endif
 }
 
@@ -151,18 +195,33 @@ PSICORE_INLINE Real load_first(const double* p, Index count) {
 PSICORE_INLINE void store_first(double* p, Index count, Real x) {
   _mm512_mask_storeu_pd(p, __mmask8((1 << count) - 1), x);
 }
-#elif defined(__AVX2__)
+PSICORE_INLINE Floats load_first(const float* p, Index count) {
+  return _mm512_maskz_loadu_ps(__mmask16((1 << count) - 1), p);
+}
+PSICORE_INLINE void store_first(float* p, Index count, Floats x) {
+  _mm512_mask_storeu_ps(p, __mmask16((1 << count) - 1), x);
+}
+#else
+template <class T>
+PSICORE_INLINE void store_first(T* p, Index count, RealOf<T> x) {
+  p[0] = x[0];  // AMD's masked store is slower than this
+  PSICORE_UNROLLED for (int i = 1; i < kLanesOf<T> - 1; ++i) {
+    if (i < count) p[i] = x[i];
+  }
+}
+#if defined(__AVX2__)
 PSICORE_INLINE Real load_first(const double* p, Index count) {
   return _mm256_maskload_pd(p, __m256i{0, 1, 2, 3} < count);
 }
-PSICORE_INLINE void store_first(double* p, Index count, Real x) {
-  p[0] = x[0];  // AMD's masked store is slower than this
-  if (count > 1) p[1] = x[1];
-  if (count > 2) p[2] = x[2];
+PSICORE_INLINE Floats load_first(const float* p, Index count) {
+  return _mm256_maskload_ps(p, __m256i(RealOf<int>{0, 1, 2, 3, 4, 5, 6, 7} < int(count)));
 }
 #else
 PSICORE_INLINE Real load_first(const double* p, Index) { return Real{p[0], 0}; }
-PSICORE_INLINE void store_first(double* p, Index, Real x) { p[0] = x[0]; }
+PSICORE_INLINE Floats load_first(const float* p, Index count) {
+  return Floats{p[0], count > 1 ? p[1] : 0, count > 2 ? p[2] : 0, 0};
+}
+#endif
 #endif
 
 // Adding kGridRounder rounds to a multiple k of 2^-kGridBits, and power_of_two takes that sum and
@@ -181,6 +240,12 @@ PSICORE_INLINE Real power_of_two(Real rounded, Real, const double*) {
   return Real(Bits(max(rounded, broadcast(0x1.8p52))) << 52);
 }
 #endif
+
+PSICORE_INLINE float sum(Floats x) {
+  float total = 0;
+  PSICORE_UNROLLED for (int i = 0; i < kLanesOf<float>; i += 2) total += x[i] + x[i + 1];
+  return total;
+}
 
 // Sums across lanes: of one vector, and of four at once, added to out[0..4) times `scale`.
 #if defined(__AVX2__)

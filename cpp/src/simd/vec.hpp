@@ -5,7 +5,6 @@
 #include "runtime/sizes.hpp"
 #include "simd/native.hpp"
 
-#define PSICORE_UNROLLED _Pragma("GCC unroll 32")
 #define PSICORE_LAMBDA __attribute__((always_inline))
 
 #define PSICORE_PARTWISE(Result, expression)                                \
@@ -24,7 +23,7 @@
 
 namespace psicore::PSICORE_ISA {
 
-using native::kLanes;
+using native::kLanes, native::kLanesOf;
 
 // The bits of a Vec<N>, or the outcome of a comparison: all ones where it holds.
 template <int N>
@@ -58,24 +57,24 @@ struct Bits {
   }
 };
 
-template <int N = 1>
+template <int N = 1, class T = double>
 struct Vec {
-  static constexpr Index kSize = N * kLanes;
-  native::Real part[N];
+  static constexpr Index kSize = N * kLanesOf<T>;
+  native::RealOf<T> part[N];
 
   PSICORE_COPY_PARTWISE(Vec)
-  PSICORE_INLINE Vec(double x) {
+  PSICORE_INLINE Vec(T x) {
     PSICORE_UNROLLED for (int i = 0; i < N; ++i) part[i] = native::broadcast(x);
   }
 
-  // Parts lie `step` doubles apart: by default end to end.
-  PSICORE_INLINE static Vec load(const double* p, Index step = kLanes) {
+  // Parts lie `step` numbers apart: by default end to end.
+  PSICORE_INLINE static Vec load(const T* p, Index step = kLanesOf<T>) {
     PSICORE_PARTWISE(Vec, native::load(p + i * step));
   }
-  PSICORE_INLINE void store(double* p, Index step = kLanes) const {
+  PSICORE_INLINE void store(T* p, Index step = kLanesOf<T>) const {
     PSICORE_UNROLLED for (int i = 0; i < N; ++i) native::store(p + i * step, part[i]);
   }
-  PSICORE_INLINE void add_to(double* p, Index step = kLanes) const {
+  PSICORE_INLINE void add_to(T* p, Index step = kLanesOf<T>) const {
     (load(p, step) + *this).store(p, step);
   }
 
@@ -130,33 +129,33 @@ struct Vec {
 
   PSICORE_INLINE Vec abs() const { return from_bits(bits() & (~std::uint64_t{0} >> 1)); }
 
-  PSICORE_INLINE Vec<> sum_parts() const {
-    Vec<> total;
+  PSICORE_INLINE Vec<1, T> sum_parts() const {
+    Vec<1, T> total;
     total.part[0] = part[0];
     PSICORE_UNROLLED for (int i = 1; i < N; ++i) total.part[0] += part[i];
     return total;
   }
-  PSICORE_INLINE double sum() const { return native::sum(sum_parts().part[0]); }
+  PSICORE_INLINE T sum() const { return native::sum(sum_parts().part[0]); }
 };
 
 // N whole vectors in a row of an array, or the fewer than kLanes numbers that end it.
-template <int N, bool kWhole = true>
+template <int N, bool kWhole = true, class T = double>
 struct Span {
-  using Value = Vec<N>;
+  using Value = Vec<N, T>;
   Index start, count;
 
-  PSICORE_INLINE Span<1, kWhole> part(int i) const {
-    return {start + i * kLanes, kWhole ? kLanes : count};
+  PSICORE_INLINE Span<1, kWhole, T> part(int i) const {
+    return {start + i * kLanesOf<T>, kWhole ? kLanesOf<T> : count};
   }
-  PSICORE_INLINE Value load(const double* row) const {
+  PSICORE_INLINE Value load(const T* row) const {
     if constexpr (kWhole) return Value::load(row + start);
     PSICORE_PARTWISE(Value, native::load_first(row + start, count));
   }
-  PSICORE_INLINE void store(double* row, const Value& x) const {
+  PSICORE_INLINE void store(T* row, const Value& x) const {
     if constexpr (kWhole) return x.store(row + start);
     native::store_first(row + start, count, x.part[0]);
   }
-  PSICORE_INLINE void add(double* row, const Value& x) const { store(row, load(row) + x); }
+  PSICORE_INLINE void add(T* row, const Value& x) const { store(row, load(row) + x); }
 
   // x, with zero in any lanes past the end of the row
   PSICORE_INLINE Value only(const Value& x) const {
@@ -175,13 +174,14 @@ PSICORE_INLINE void for_groups(Index count, const Body& body, Index start = 0) {
 }
 
 // Calls body(span) on spans of up to kMost vectors that cover [0, size).
-template <int kMost, class Body>
+template <int kMost, class T = double, class Body>
 PSICORE_INLINE void for_spans(Index size, const Body& body) {
-  const Index rest = size % kLanes;
-  for_groups<kMost>(size / kLanes, [&]<int N>(Index first) PSICORE_LAMBDA {
-    body(Span<N>{first * kLanes, N * kLanes});
+  constexpr Index kStep = kLanesOf<T>;
+  const Index rest = size % kStep;
+  for_groups<kMost>(size / kStep, [&]<int N>(Index first) PSICORE_LAMBDA {
+    body(Span<N, true, T>{first * kStep, N * kStep});
   });
-  if (rest != 0) body(Span<1, false>{size - rest, rest});
+  if (rest != 0) body(Span<1, false, T>{size - rest, rest});
 }
 
 }  // namespace psicore::PSICORE_ISA

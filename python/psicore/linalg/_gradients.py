@@ -1,0 +1,105 @@
+"""VJPs: each takes the gradient G for a result, and gives those for the operands, in their shapes.
+
+The gradient for a factor is lower triangular.
+"""
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from psicore import _checks
+from psicore.linalg._solve import cho_inverse, cho_logdet, cho_solve, solve_triangular
+from psicore.linalg._stacks import Stack, batch_shape, columns, points, squares
+
+
+def cholesky_vjp(G: ArrayLike, L: ArrayLike) -> Stack:
+    """The symmetric gradient for A, given L = cholesky(A) (Murray 2016, equation 10)."""
+    L = squares("L", L, _checks.precision(G, L))
+    inner = np.tril(np.tril(L).mT @ np.tril(_cotangent(G, L.shape, L)))
+    inner += np.tril(inner, -1).mT
+    both = solve_triangular(L, solve_triangular(L, inner, transposed=True).mT, transposed=True)
+    return (both + both.mT) / 4
+
+
+def solve_triangular_vjp(
+    G: ArrayLike, L: ArrayLike, B: ArrayLike, *, transposed: bool = False
+) -> dict[str, Stack]:
+    L, B, G, shape = _solve_operands(G, L, B)
+    X = solve_triangular(L, B, transposed=transposed)
+    dB = solve_triangular(L, G, transposed=not transposed)
+    dL = _products(X, dB, L) if transposed else _products(dB, X, L)
+    return {"L": np.tril(-dL), "B": _sum_to(B.shape, dB).reshape(shape)}
+
+
+def cho_solve_vjp(G: ArrayLike, L: ArrayLike, B: ArrayLike) -> dict[str, Stack]:
+    L, B, G, shape = _solve_operands(G, L, B)
+    dB = cho_solve(L, G)
+    dL = _through_product(-_products(dB, cho_solve(L, B), L), L)
+    return {"L": dL, "B": _sum_to(B.shape, dB).reshape(shape)}
+
+
+def cho_inverse_vjp(G: ArrayLike, L: ArrayLike) -> Stack:
+    L = squares("L", L, _checks.precision(G, L))
+    inverse = cho_inverse(L)
+    return _through_product(-inverse @ _cotangent(G, L.shape, L) @ inverse, L)
+
+
+def cho_logdet_vjp(G: ArrayLike, L: ArrayLike) -> Stack:
+    L = squares("L", L, _checks.precision(L))
+    cho_logdet(L)  # refuses a bad diagonal
+    dL, i = np.zeros_like(L), np.arange(L.shape[-1])
+    dL[..., i, i] = 2 * _cotangent(G, L.shape[:-2], L)[..., None] / L[..., i, i]
+    return dL
+
+
+def squared_mahalanobis_vjp(
+    G: ArrayLike, L: ArrayLike, x: ArrayLike, mean: ArrayLike | None = None
+) -> dict[str, Stack]:
+    L = squares("L", L, _checks.precision(L, x, mean))
+    x, centre = (
+        points("x", x, L),
+        points("mean", np.zeros(L.shape[-1]) if mean is None else mean, L),
+    )
+    weight = 2 * _cotangent(G, batch_shape(L=L, x=x, mean=centre), L)[..., None, None]
+    z = solve_triangular(L, x - centre)
+    dx = weight * solve_triangular(L, z, transposed=True)
+    grads = {"L": np.tril(-_products(dx, z, L)), "x": _sum_to(x.shape, dx)[..., 0]}
+    return grads if mean is None else {**grads, "mean": -_sum_to(centre.shape, dx)[..., 0]}
+
+
+def _cotangent(G: ArrayLike, shape: tuple[int, ...], L: Stack) -> Stack:
+    return _checks.shaped("G", G, shape).astype(L.dtype, copy=False)
+
+
+def _solve_operands(
+    G: ArrayLike, L: ArrayLike, B: ArrayLike
+) -> tuple[Stack, Stack, Stack, tuple[int, ...]]:
+    """L, B and G as stacks of matrices, and the shape that B came in."""
+    L = squares("L", L, _checks.precision(G, L, B))
+    B, is_vector = columns("B", B, L)
+    shape = batch_shape(L=L, B=B) + B.shape[-2:]
+    if is_vector:
+        return L, B, _cotangent(G, shape[:-1], L)[..., None], B.shape[:1]
+    return L, B, _cotangent(G, shape, L), B.shape
+
+
+def _broadcast_axes(shape: tuple[int, ...], values: Stack) -> tuple[int, ...]:
+    padded = (1,) * (values.ndim - len(shape)) + shape
+    return tuple(axis for axis, length in enumerate(padded[:-2]) if length != values.shape[axis])
+
+
+def _sum_to(shape: tuple[int, ...], values: Stack) -> Stack:
+    axes = _broadcast_axes(shape, values)
+    return (values.sum(axes) if axes else values).reshape(shape)
+
+
+def _products(U: Stack, V: Stack, L: Stack) -> Stack:
+    """U Vᵀ, summed over the matrices that share a factor: those stand side by side."""
+    axes = _broadcast_axes(L.shape, U)
+    U, V = (np.moveaxis(X, axes, range(-len(axes), 0)) for X in (U, V))
+    shape = *L.shape[:-1], np.prod(U.shape[-len(axes) - 1 :], dtype=int)
+    return U.reshape(shape) @ V.reshape(shape).mT
+
+
+def _through_product(dA: Stack, L: Stack) -> Stack:
+    """From the gradient for A = L Lᵀ to that for L."""
+    return np.tril((dA + dA.mT) @ np.tril(L))
