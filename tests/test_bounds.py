@@ -51,7 +51,7 @@ def test_against_600_bit_arithmetic(name):
 
 
 def test_a_kernel_written_in_python():
-    arguments = {**problem(300, 3, 4, 5, missing=0.2), "kernel": twins.Dot(0.7)}
+    arguments = {**problem(300, 3, 4, 5, missing=0.2), "kernel": twins.Dot(variance=0.7)}
     check_gradient(lambda **at: bound(**at)[0], arguments, bound(**arguments)[1])
 
 
@@ -65,7 +65,7 @@ def test_missing_rows_and_columns_add_nothing():
 
 def test_blocks_of_rows_compose():
     kernel, mean, var, Y, Z, noise = problem(200, 9, 3, 4, missing=0.01).values()
-    layer = _core.Layer(kernel._native(), Z, _core.Patterns(Y), 1e-8)
+    layer = _core.Layer(kernel._native, Z, _core.Patterns(Y, 0), 1e-8)
     whole = layer.collapse(layer.accumulate(mean, var, Y), noise)
     blocks = [(mean[rows], var[rows], Y[rows]) for rows in np.split(np.arange(200), [7, 150])]
     parts = layer.collapse(sum(layer.accumulate(*block) for block in blocks), noise)
@@ -126,3 +126,49 @@ def test_a_singular_matrix_gets_no_silent_jitter():
 def test_too_many_inducing_inputs_are_refused():
     with pytest.raises(MemoryError, match="inducing inputs"):
         bound(**problem(5, 10**6, 2, 3))
+
+
+def regression(N, D, noise, missing):
+    arguments = problem(N, 7, 2, D or 1, missing=missing)
+    kernel = pc.kernels.Matern32([1.0, 2.0]) + pc.kernels.Linear(0.3, active_dims=1)
+    noise = np.linspace(0.1, 0.9, N) if noise == "by row" else 0.3
+    return {
+        "kernel": kernel,
+        "X": arguments["mean"],
+        "Y": arguments["Y"] if D else arguments["Y"][:, 0],
+        "noise": noise,
+    }, arguments["Z"]
+
+
+@pytest.mark.parametrize(("N", "D", "missing"), [(1, 0, 0), (40, 0, 0), (150, 3, 0.2), (400, 9, 0)])
+@pytest.mark.parametrize("noise", ["shared", "by row"])
+def test_regression(N, D, missing, noise):
+    arguments, Z = regression(N, D, noise, missing)
+    kernel, X, Y, noise = arguments.values()
+    value, grads = pc.bounds.exact_gp(**arguments)
+    K, errors = twins.matrix(kernel, X), noise * np.eye(N)
+    assert value == pytest.approx(twins.log_normal(Y, K + errors), rel=1e-12)
+    check_gradient(lambda **at: pc.bounds.exact_gp(**at)[0], arguments, grads)
+
+    arguments |= {"Z": Z, "jitter": 0}
+    value, grads = pc.bounds.sparse_gp(**arguments)
+    low_rank = twins.matrix(kernel, X, Z) @ np.linalg.solve(
+        twins.matrix(kernel, Z), twins.matrix(kernel, Z, X)
+    )
+    lost = np.diag(K - low_rank) / noise @ ~np.isnan(Y)
+    assert value == pytest.approx(
+        twins.log_normal(Y, low_rank + errors) - np.sum(lost) / 2, rel=1e-11
+    )
+    check_gradient(lambda **at: pc.bounds.sparse_gp(**at)[0], arguments, grads)
+
+
+def test_bad_regression_input():
+    kernel, X = pc.kernels.RBF(), np.zeros((3, 1))
+    with pytest.raises(np.linalg.LinAlgError, match="row 1 of X"):
+        pc.bounds.exact_gp(kernel, X, np.ones(3), 0)
+    with pytest.raises(ValueError, match="noise must be one number or have shape"):
+        pc.bounds.sparse_gp(kernel, X, np.ones(3), X, [1, 2])
+    with pytest.raises(ValueError, match="Y must have shape"):
+        pc.bounds.exact_gp(kernel, X, np.ones(4), 1)
+    with pytest.raises(MemoryError, match="exact regression"):
+        pc.bounds.exact_gp(kernel, np.ones((10**6, 1)), np.ones(10**6), 1)

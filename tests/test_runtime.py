@@ -94,7 +94,7 @@ def test_ctrl_c_stops_the_core_in_the_middle():
 import signal, threading, psicore as pc, helpers
 signal.signal(signal.SIGINT, signal.default_int_handler)
 kernel, mean, var, Y, Z, noise = helpers.problem(1_000_000, 1500, 3, 1).values()
-layer = pc._core.Layer(kernel._native(), Z, pc._core.Patterns(Y), 1e-8)
+layer = pc._core.Layer(kernel._native, Z, pc._core.Patterns(Y, 0), 1e-8)
 threading.Timer(0.3, signal.raise_signal, [signal.SIGINT]).start()
 try:
     layer.accumulate(mean, var, Y)  # a trillion pairs

@@ -20,6 +20,10 @@ def atanh_remainder(z: mp.mpf) -> mp.mpf:
     return 2 * mp.hyp2f1(1, 1.5, 2.5, z) / 3
 
 
+def sin_pi_remainder(z: mp.mpf) -> mp.mpf:
+    return -(mp.pi**3) / 6 * mp.hyper([1], [2, 2.5], -(mp.pi**2) * z / 4)
+
+
 def header() -> str:
     ln2_high = mp.floor(mp.ln2 * 2**40) / 2**40
     half_ln2, largest_z = mp.ln2 / 2, (3 - 2 * mp.sqrt(2)) ** 2
@@ -35,6 +39,8 @@ def header() -> str:
         polynomial(
             "kAtanhRemainder", "(2 atanh s - 2s) / s³ in z = s²", atanh_remainder, 0, largest_z, 7
         ),
+        constant("kPi", mp.pi),
+        polynomial("kSinPi", "(sin πr - πr) / r³ in r²", sin_pi_remainder, 0, 0.25, 8),
     ]
     return header_text("simd_coefficients.py", sections)
 

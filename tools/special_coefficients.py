@@ -36,13 +36,14 @@ def erfcx_remainder(t: mp.mpf) -> mp.mpf:
     return (mp.exp(-t * t) / mp.erfc(t) - 1) / t - 1.5
 
 
-def sin_pi_remainder(z: mp.mpf) -> mp.mpf:
-    return -(mp.pi**3) / 6 * mp.hyper([1], [2, 2.5], -(mp.pi**2) * z / 4)
-
-
 def normal_quantile_remainder(u: mp.mpf) -> mp.mpf:
     s = u + mp.sqrt(2 * mp.ln2)
     return s - mp.findroot(lambda z: mp.log(mp.ncdf(-z)) + s * s / 2, u)
+
+
+def central_quantile_ratio(square: mp.mpf) -> mp.mpf:
+    u = mp.sqrt(square) or mp.mpf(1e-40)
+    return mp.sqrt(2) * mp.erfinv(2 * u) / u
 
 
 def uniform_expansion() -> list[mp.mpf]:
@@ -74,8 +75,7 @@ def log_table() -> str:
 def header() -> str:
     bernoulli = {n: mp.bernoulli(n) for n in range(2, 26, 2)}
     sections = [
-        constant("kPi", mp.pi)
-        + constant("kEulerGamma", mp.euler)
+        constant("kEulerGamma", mp.euler)
         + constant("kLogPi", mp.log(mp.pi))
         + constant("kRoot2", mp.sqrt(2))
         + constant("kRootInverseE", mp.exp(-0.5))
@@ -101,7 +101,6 @@ def header() -> str:
         table(
             "kEulerMaclaurin", "B(2k) / (2k)!", [b / mp.factorial(n) for n, b in bernoulli.items()]
         ),
-        polynomial("kSinPi", "(sin πr - πr) / r³ in r²", sin_pi_remainder, 0, 0.25, 8),
         rational(
             "kBurnside",
             "ln Γ(1 + a) - z (ln z - 1) - ½ ln 2π with z = a + ½",
@@ -127,6 +126,14 @@ def header() -> str:
             normal_quantile_remainder,
             38,
             (3, 4),
+        ),
+        polynomial(
+            "kCentralQuantile",
+            "z / u in u², where Φ(z) = ½ + u,",
+            central_quantile_ratio,
+            0,
+            1 / 16,
+            15,
         ),
         f"constexpr int kUniformTerms = {UNIFORM_TERMS};\n",
         table(

@@ -9,7 +9,8 @@ pybind11_add_module(_core NO_EXTRAS
   psi.cpp
   python_kernel.cpp
   runtime.cpp
-  special.cpp)
+  special.cpp
+  summary.cpp)
 target_link_libraries(_core PRIVATE psicore::psicore Python::NumPy)
 target_compile_definitions(_core PRIVATE
   PSICORE_VERSION="${PROJECT_VERSION}"

@@ -3,9 +3,11 @@
 
 #include <pybind11/numpy.h>
 #include <pybind11/pybind11.h>
+#include <pybind11/stl.h>
 
 #include <algorithm>
 #include <functional>
+#include <optional>
 
 #include "psicore/kernel.hpp"
 #include "psicore/psi.hpp"
@@ -59,12 +61,19 @@ class Array : public py::array {
   }
 };
 
+using OptionalArray = std::optional<Array>;
+
+inline GaussianRows rows_of(const Array& mean, const OptionalArray& var) {
+  return {mean.matrix(), var ? var->matrix() : ConstView{}};
+}
+
 // New arrays for the gradients of the rows, and of what they share.
 struct RowArrays {
   Array mean, var;
 
-  explicit RowArrays(ConstView x)
-      : mean(Array::empty({x.rows, x.cols})), var(Array::empty({x.rows, x.cols})) {}
+  explicit RowArrays(GaussianRows x)
+      : mean(Array::empty({x.mean.rows, x.mean.cols})),
+        var(Array::empty({x.var.rows, x.mean.cols})) {}
   RowGradient views() { return {mean.writable_matrix(), var.writable_matrix()}; }
 };
 

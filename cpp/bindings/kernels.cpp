@@ -1,29 +1,109 @@
-#include "arrays.hpp"
-#include "psicore/rbf.hpp"
+#include "psicore/kernels.hpp"
+
+#include "psicore/exact.hpp"
+#include "stacks.hpp"
 
 namespace psicore::bindings {
+namespace {
 
-void bind_kernels(py::module_& module) {
-  py::class_<Kernel>(module, "Kernel")
+using Numbers = std::vector<double>;
+using Dimensions = std::vector<Index>;
+using Function = double (*)(double);
+
+Pairs pairs_of(const Array& X, const OptionalArray& Y) {
+  return Y ? Pairs(X.matrix(), Y->matrix()) : Pairs(X.matrix());
+}
+
+template <class T>
+void write_matrices(const Kernel& kernel, const Array& X, const OptionalArray& Y, py::array& K) {
+  Operands<double> all(K, 2);
+  const auto left = all.in(X, kAny),
+             right = Y ? all.in(*Y, kAny) : Stack<const double>{nullptr, left.rows, 0};
+  call_core(kernel_matrices<T>, kernel, all.count, left, right,
+            all.out<T>(K, left.rows, right.rows));
+}
+
+void bind_operations(py::module_& module) {
+  py::class_<Kernel, py::smart_holder>(module, "Kernel")
       .def("matrix",
-           [](const Kernel& kernel, const Array& X, const Array& Y) {
-             require_memory(double(X.shape(0)) * Y.shape(0), "the kernel matrix");
-             Array K = Array::empty({X.shape(0), Y.shape(0)});
-             call_core(&Kernel::matrix, kernel, X.matrix(), Y.matrix(), K.writable_matrix());
-             return K;
+           [](const Kernel& kernel, const Array& X, const OptionalArray& Y, py::array& K) {
+             (K.itemsize() == sizeof(float) ? write_matrices<float>
+                                            : write_matrices<double>)(kernel, X, Y, K);
            })
-      .def("matrix_vjp", [](const Kernel& kernel, const Array& G, const Array& X, const Array& Y) {
-        Array dX = Array::zeros({X.shape(0), X.shape(1)});
-        SharedArrays rest(kernel, Y.matrix());
-        call_core(&Kernel::matrix_vjp, kernel, G.matrix(), X.matrix(), Y.matrix(),
-                  dX.writable_matrix(), rest.Z.writable_matrix(), rest.parameters.out());
-        return py::make_tuple(dX, rest.Z, rest.parameters);
+      .def("matrix_vjp",
+           [](const Kernel& kernel, const Array& G, const Array& X, const OptionalArray& Y) {
+             const Pairs pairs = pairs_of(X, Y);
+             SharedArrays own(kernel, pairs.X);
+             Array dY = Y ? Array::zeros({pairs.Y.rows, pairs.Y.cols}) : own.Z;
+             call_core(kernel_matrix_vjp, kernel, G.matrix(), pairs, own.Z.writable_matrix(),
+                       dY.writable_matrix(), own.parameters.out());
+             return py::make_tuple(own.Z, dY, own.parameters);
+           })
+      .def("product",
+           [](const Kernel& kernel, const Array& X, const OptionalArray& Y, const Array& V) {
+             Array out = Array::empty({X.shape(0), V.shape(1)});
+             call_core(kernel_product, kernel, pairs_of(X, Y), V.matrix(), out.writable_matrix());
+             return out;
+           })
+      .def("diag",
+           [](const Kernel& kernel, const Array& X) {
+             Array out = Array::empty({X.shape(0)});
+             call_core(&Kernel::diag, kernel, X.matrix(), out.out());
+             return out;
+           })
+      .def("diag_vjp", [](const Kernel& kernel, const Array& G, const Array& X) {
+        SharedArrays own(kernel, X.matrix());
+        call_core(&Kernel::diag_vjp, kernel, G.in("G", X.shape(0)), X.matrix(),
+                  own.Z.writable_matrix(), own.parameters.out());
+        return py::make_tuple(own.Z, own.parameters);
       });
 
-  py::class_<Rbf, Kernel>(module, "Rbf")
-      .def(py::init([](const Array& lengthscale, double variance) {
-        return Rbf({lengthscale.in(), lengthscale.in() + lengthscale.size()}, variance);
-      }));
+  module.def(
+      "exact_gp", [](const Kernel& kernel, const Array& X, const Array& Y, const Array& noise) {
+        SharedArrays own(kernel, X.matrix());
+        Array dY = Array::empty({Y.shape(0), Y.shape(1)}), dnoise = Array::empty({X.shape(0)});
+        const ExactGradient gradient{own.Z.writable_matrix(), dY.writable_matrix(), dnoise.out(),
+                                     own.parameters.out()};
+        const double value = call_core(exact_gp, kernel, X.matrix(), Y.matrix(),
+                                       noise.in("noise", X.shape(0)), gradient);
+        return py::make_tuple(value, own.Z, dY, dnoise, own.parameters);
+      });
+}
+
+void bind_factories(py::module_& module) {
+  py::enum_<Profile::Kind>(module, "Profile")
+      .value("rbf", Profile::rbf)
+      .value("matern12", Profile::matern12)
+      .value("matern32", Profile::matern32)
+      .value("matern52", Profile::matern52)
+      .value("rational_quadratic", Profile::rational_quadratic);
+  module.def("stationary_kernel", [](Numbers lengthscale, Dimensions active, Profile::Kind kind,
+                                     double alpha, double variance) {
+    return stationary_kernel({lengthscale, active}, {kind, alpha}, variance);
+  });
+  module.def("compiled_kernel", [](Numbers lengthscale, Dimensions active, std::uintptr_t value,
+                                   std::uintptr_t slope, double variance) {
+    return stationary_kernel({lengthscale, active},
+                             {Profile::custom, 0, Function(value), Function(slope)}, variance);
+  });
+  module.def("periodic_kernel",
+             [](Numbers lengthscale, Dimensions active, Numbers period, double variance) {
+               return periodic_kernel({lengthscale, active}, period, variance);
+             });
+  module.def("linear_kernel",
+             [](Numbers variance, Dimensions active) { return linear_kernel({variance, active}); });
+  module.def("constant_kernel", constant_kernel);
+  module.def("white_kernel", white_kernel);
+  module.def("sum_kernel", sum_kernel);
+  module.def("product_kernel", product_kernel);
+  module.def("cubature_kernel", cubature_kernel);
+}
+
+}  // namespace
+
+void bind_kernels(py::module_& module) {
+  bind_operations(module);
+  bind_factories(module);
 }
 
 }  // namespace psicore::bindings

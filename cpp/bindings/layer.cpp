@@ -11,10 +11,9 @@ std::unique_ptr<Layer> make_layer(const Kernel& kernel, const Array& Z, const Pa
   return call_core([&] { return std::make_unique<Layer>(kernel, inducing, patterns, jitter); });
 }
 
-Array accumulate(const Layer& layer, const Array& mean, const Array& var, const Array& Y) {
+Array accumulate(const Layer& layer, const Array& mean, const OptionalArray& var, const Array& Y) {
   Array sums = Array::zeros({layer.sums_size()});
-  call_core(&Layer::accumulate, layer, GaussianRows{mean.matrix(), var.matrix()}, Y.matrix(),
-            sums.out());
+  call_core(&Layer::accumulate, layer, rows_of(mean, var), Y.matrix(), sums.out());
   return sums;
 }
 
@@ -27,36 +26,43 @@ py::tuple collapse(const Layer& layer, const Array& sums, double noise) {
 }
 
 py::tuple pull_back(const Layer& layer, const Array& cotangents, const Array& mean,
-                    const Array& var, const Array& Y, bool with_outputs) {
-  RowArrays dx(mean.matrix());
+                    const OptionalArray& var, const Array& Y, bool with_outputs) {
+  RowArrays dx(rows_of(mean, var));
   SharedArrays shared(layer.kernel(), layer.inducing());
   Array dY = Array::empty({with_outputs ? Y.shape(0) : 0, Y.shape(1)});
   call_core(&Layer::pull_back, layer, cotangents.in("cotangents", layer.cotangents_size()),
-            GaussianRows{mean.matrix(), var.matrix()}, Y.matrix(), dx.views(),
+            rows_of(mean, var), Y.matrix(), dx.views(),
             with_outputs ? dY.writable_matrix() : View{}, shared.views());
   return py::make_tuple(dx.mean, dx.var, dY, shared.Z, shared.parameters);
 }
 
-Array mean_weights(const Layer& layer, const Array& cotangents) {
-  const ConstView view = layer.mean_weights(cotangents.in("cotangents", layer.cotangents_size()));
-  return Array::copy_of(view);
+py::tuple posterior(const Layer& layer, const Array& cotangents) {
+  const double* flat = cotangents.in("cotangents", layer.cotangents_size());
+  return py::make_tuple(Array::copy_of(layer.mean_weights(flat)),
+                        Array::copy_of(layer.inducing_factor()),
+                        Array::copy_of(layer.precision_factors(flat)));
 }
 
 }  // namespace
 
 void bind_layer(py::module_& module) {
   py::class_<Patterns>(module, "Patterns")
-      .def(py::init([](const Array& Y) {
-        return call_core([](ConstView view) { return Patterns(view); }, Y.matrix());
+      .def(py::init([](const Array& Y, Index zero_columns) {
+        return call_core([=](ConstView view) { return Patterns(view, zero_columns); }, Y.matrix());
       }))
-      .def("__len__", &Patterns::size);
+      .def("__len__", &Patterns::size)
+      .def("__iter__", [](const Patterns& patterns) {
+        py::list groups;
+        for (Index p = 0; p < patterns.size(); ++p) groups.append(patterns.columns(p));
+        return py::iter(groups);
+      });
 
   py::class_<Layer>(module, "Layer")
       .def(py::init(&make_layer), py::keep_alive<1, 2>(), py::keep_alive<1, 4>())
       .def("accumulate", accumulate)
       .def("collapse", collapse)
       .def("pull_back", pull_back)
-      .def("mean_weights", mean_weights);
+      .def("posterior", posterior);
 }
 
 }  // namespace psicore::bindings

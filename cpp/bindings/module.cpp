@@ -5,6 +5,7 @@ namespace psicore::bindings {
 void bind_runtime(pybind11::module_& module);
 void bind_special(pybind11::module_& module);
 void bind_linalg(pybind11::module_& module);
+void bind_summary(pybind11::module_& module);
 void bind_kernels(pybind11::module_& module);
 void bind_python_kernel(pybind11::module_& module);
 void bind_psi(pybind11::module_& module);
@@ -17,6 +18,7 @@ PYBIND11_MODULE(_core, module) {
   bind_runtime(module);
   bind_special(module);
   bind_linalg(module);
+  bind_summary(module);
   bind_kernels(module);
   bind_python_kernel(module);
   bind_psi(module);

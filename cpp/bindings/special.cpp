@@ -65,7 +65,7 @@ void bind_special(py::module_& parent) {
   if (PyArray_ImportNumPyAPI() < 0 || PyUFunc_ImportUFuncAPI() < 0) throw py::error_already_set();
   py::module_ module = parent.def_submodule("special_ufuncs");
 #define PSICORE_BIND(name, arity) add_ufunc<Function::name, arity>(module, #name);
-  PSICORE_SPECIAL_FUNCTIONS(PSICORE_BIND)
+  PSICORE_ELEMENTWISE_FUNCTIONS(PSICORE_BIND)
 }
 
 }  // namespace psicore::bindings

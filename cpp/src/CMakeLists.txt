@@ -1,17 +1,29 @@
 # The core: a library that knows nothing of Python.
 add_library(psicore STATIC
-  kernels/rbf.cpp
+  densities/summary.cpp
+  kernels/composite.cpp
+  kernels/exact.cpp
+  kernels/flat.cpp
+  kernels/kernel.cpp
+  kernels/linear.cpp
+  kernels/matrices.cpp
+  kernels/stationary.cpp
   linalg/batched.cpp
   linalg/cholesky.cpp
   linalg/products.cpp
+  psi/cubature.cpp
   psi/kl.cpp
   psi/layer.cpp
   psi/layer_collapse.cpp
   psi/layer_rows.cpp
+  psi/linear_moments.cpp
   psi/patterns.cpp
+  psi/rbf_cross.cpp
   psi/rbf_moments.cpp
   psi/statistics.cpp
+  psi/sum_moments.cpp
   psi/tiles.cpp
+  psi/uncentred.cpp
   runtime/blas.cpp
   runtime/extremes.cpp
   runtime/isa.cpp
@@ -53,7 +65,10 @@ else()
 endif()
 
 psicore_add_simd_sources(psicore
-  kernels/rbf_blocks.simd.cpp
+  densities/bells.simd.cpp
+  densities/shapes.simd.cpp
+  densities/summary.simd.cpp
+  kernels/distances.simd.cpp
   linalg/blocks.simd.cpp
   linalg/lanes.simd.cpp
   linalg/triangles.simd.cpp

@@ -1,8 +1,8 @@
 #include <cmath>
 
 #include "check.hpp"
+#include "psicore/kernels.hpp"
 #include "psicore/layer.hpp"
-#include "psicore/rbf.hpp"
 
 namespace psicore::tests {
 namespace {
@@ -18,8 +18,9 @@ TEST(the_three_stages_give_the_gradient_of_their_value) {
 
   Matrix dmean(N, Q), dvar(N, Q), dY(N, D), dZ(M, Q), dparameters(1, Q + 1);
   const auto evaluate = [&] {
-    const Rbf kernel({parameters, parameters + Q}, parameters[Q]);
-    const Layer layer(kernel, Z, patterns, 1e-8);
+    const KernelPtr kernel =
+        stationary_kernel({{parameters, parameters + Q}}, {Profile::rbf}, parameters[Q]);
+    const Layer layer(*kernel, Z, patterns, 1e-8);
     std::vector<double> sums(layer.sums_size()), cotangents(layer.cotangents_size());
     fill(dZ, 0);
     fill(dparameters, 0);

@@ -8,10 +8,20 @@ from psicore import _core
 from psicore._config import show_config
 
 if TYPE_CHECKING:
-    from psicore import bounds, kernels, linalg, models, plot, psi, special
+    from psicore import bounds, kernels, linalg, models, plot, psi, special, stats
 
 __version__: str = _core.version
-__all__ = ["bounds", "kernels", "linalg", "models", "plot", "psi", "show_config", "special"]
+__all__ = [
+    "bounds",
+    "kernels",
+    "linalg",
+    "models",
+    "plot",
+    "psi",
+    "show_config",
+    "special",
+    "stats",
+]
 
 
 def __getattr__(name: str) -> ModuleType:

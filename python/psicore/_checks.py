@@ -3,7 +3,7 @@
 import math
 from collections.abc import Iterable
 from numbers import Integral
-from typing import Any, Literal, NoReturn
+from typing import Any, Literal
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -11,20 +11,65 @@ from numpy.typing import ArrayLike, NDArray
 from psicore import _core
 
 Array = NDArray[np.float64]
-Domain = Literal["finite", "finite or NaN", "non-negative", "positive"]
+Domain = Literal[
+    "finite",
+    "finite or NaN",
+    "non-negative",
+    "positive",
+    "positive or infinite",
+    "a number",
+    "in [0, 1]",
+]
 
-# The smallest value in each domain.
 _LARGEST = float(np.finfo(np.float64).max)
-_FLOOR = {"finite": -_LARGEST, "finite or NaN": -_LARGEST, "non-negative": 0.0, "positive": 5e-324}
+LARGEST: dict[type, float] = {np.float64: _LARGEST, np.float32: float(np.finfo(np.float32).max)}
+
+# The least and the greatest value in each domain
+_ENDS = {
+    "finite": (-_LARGEST, _LARGEST),
+    "finite or NaN": (-_LARGEST, _LARGEST),
+    "non-negative": (0.0, _LARGEST),
+    "positive": (5e-324, _LARGEST),
+    "positive or infinite": (5e-324, math.inf),
+    "a number": (-math.inf, math.inf),
+    "in [0, 1]": (0.0, 1.0),
+}
 
 
 def array(name: str, value: ArrayLike, domain: Domain = "finite") -> Array:
     """`value` as aligned, C-ordered float64. It may share its memory: never write to it."""
-    result = reals(name, value)
+    result, (least, greatest) = reals(name, value), _ENDS[domain]
     low, high, has_nan = _core.extremes(result)
-    if low < _FLOOR[domain] or high > _LARGEST or (has_nan and domain != "finite or NaN"):
-        _report_first_outside(name, result, domain)
+    if low < least or high > greatest or (has_nan and domain != "finite or NaN"):
+        outside = (
+            (result < least)
+            | (result > greatest)
+            | (np.isnan(result) & (domain != "finite or NaN"))
+        )
+        require(
+            name,
+            result,
+            ~outside,
+            domain + " and finite" * (domain in ("non-negative", "positive")),
+        )
     return result
+
+
+def values(name: str, value: Any, domain: Domain = "finite") -> Any:
+    """An `array`, or for speed an np.float64 if it is one number."""
+    least, greatest = _ENDS[domain]
+    if isinstance(value, float | int) and least <= value <= greatest:
+        return np.float64(value)
+    return array(name, value, domain)[()]
+
+
+def require(name: str, found: Any, holds: Any, wanted: str) -> None:
+    """Raise for the first entry of `found` where `holds`, which has its leading shape, is false."""
+    if not holds.all():
+        index = np.unravel_index(np.argmin(holds), holds.shape)
+        raise ValueError(
+            f"{name} must be {wanted}, but {entry(name, index) if index else 'it'} is {found[index].tolist()}"
+        )
 
 
 def matrix(
@@ -54,7 +99,7 @@ def shaped(name: str, value: ArrayLike, shape: tuple[int, ...]) -> Array:
 
 
 def number(name: str, value: ArrayLike, domain: Domain = "finite") -> float:
-    if isinstance(value, float) and _FLOOR[domain] <= value <= _LARGEST:
+    if isinstance(value, float) and _ENDS[domain][0] <= value <= _ENDS[domain][1]:
         return float(value)
     result = array(name, value, domain)
     if result.size != 1:
@@ -125,14 +170,3 @@ def _convert(name: str, value: Any, dtype: type) -> NDArray[Any]:
     except (TypeError, ValueError, OverflowError) as error:
         raise ValueError(f"{name} must be an array of real numbers: {error}") from error
     return np.asarray(converted.filled(np.nan) if hasattr(converted, "filled") else converted)
-
-
-def _report_first_outside(name: str, values: Array, domain: Domain) -> NoReturn:
-    outside = (values < _FLOOR[domain]) | (values > _LARGEST)
-    if domain != "finite or NaN":
-        outside |= np.isnan(values)
-    index = np.unravel_index(np.argmax(outside), values.shape)
-    wanted = domain if domain.startswith("finite") else f"{domain} and finite"
-    raise ValueError(
-        f"{name} must be {wanted}, but {entry(name, index) if index else 'it'} is {values[index]}"
-    )

@@ -14,12 +14,14 @@ from matplotlib.ticker import MaxNLocator
 from numpy.typing import ArrayLike, NDArray
 from sklearn.utils.validation import check_is_fitted
 
+from psicore import _checks
 from psicore._checks import Array
 
 if TYPE_CHECKING:
     from psicore.models import BayesianGPLVM
+    from psicore.models._regressor import Regressor
 
-__all__ = ["bound_history", "latent_space", "relevance"]
+__all__ = ["bound_history", "fit", "latent_space", "relevance"]
 
 MOST_CLASSES = 20  # numeric labels with more distinct values get a colour bar
 
@@ -81,6 +83,44 @@ def bound_history(model: "BayesianGPLVM", *, ax: Axes | None = None) -> Axes:
         span = min(20 * (history[-1] - history[2 * len(history) // 3]), history[-1] - history[0])
         ax.set_ylim(history[-1] - span, history[-1] + span / 20)
     ax.set(xlabel="step", ylabel="bound on log p(Y), nats")
+    return ax
+
+
+def fit(
+    model: "Regressor",
+    X: ArrayLike,
+    y: ArrayLike,
+    *,
+    limits: tuple[float, float] | None = None,
+    ax: Axes | None = None,
+) -> Axes:
+    """Data with one input and one output, the mean, and a band of two standard deviations with noise.
+
+    `limits` defaults to a little more than the range of X.
+    """
+    X, y = _checks.matrix("X", X, columns=("a plot", 1)), _checks.array("y", y)
+    low, high = limits or (X.min() - 0.1 * np.ptp(X), X.max() + 0.1 * np.ptp(X))
+    grid: Any = np.linspace(low, high, 1000)[:, None]
+    named = grid
+    if hasattr(model, "feature_names_in_"):
+        import pandas as pd
+
+        named = pd.DataFrame(grid, columns=model.feature_names_in_)
+    mean, deviation = (
+        part.reshape(len(grid)) for part in model.predict(named, return_std=True, with_noise=True)
+    )
+    ax = _axes(ax)
+    (line,) = ax.plot(grid, mean)
+    ax.fill_between(
+        grid[:, 0],
+        mean - 2 * deviation,
+        mean + 2 * deviation,
+        color=line.get_color(),
+        alpha=0.2,
+        linewidth=0,
+    )
+    ax.scatter(X[:, 0], y, s=6, color="black", linewidths=0, zorder=3)
+    ax.set_xlim(low, high)
     return ax
 
 

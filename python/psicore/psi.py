@@ -22,7 +22,7 @@ def statistics(
     psi2[m, j]  = Σn E k(Z[m], x[n]) k(x[n], Z[j])      (M, M)
     """
     inputs = _checked_inputs(kernel, mean, var, Z, "non-negative")
-    psi0, psi1, psi2 = _core.psi_statistics(kernel._native(), *inputs)
+    psi0, psi1, psi2 = _core.psi_statistics(kernel._native, *inputs)
     _checks.require_no_overflow("a Psi statistic", psi2)
     return psi0, psi1, psi2
 
@@ -41,7 +41,7 @@ def statistics_vjp(
     dpsi0 = _checks.shaped("dpsi0", cotangents[0], (len(mean),))
     dpsi1 = _checks.shaped("dpsi1", cotangents[1], (len(mean), len(Z)))
     dpsi2 = _checks.shaped("dpsi2", cotangents[2], (len(Z), len(Z)))
-    grads = _core.psi_statistics_vjp(dpsi0, dpsi1, dpsi2, kernel._native(), mean, var, Z)
+    grads = _core.psi_statistics_vjp(dpsi0, dpsi1, dpsi2, kernel._native, mean, var, Z)
     _checks.require_no_overflow("the gradient", *grads)
     dmean, dvar, dZ, dparams = grads
     return {"kernel": kernel._unflatten(dparams), "mean": dmean, "var": dvar, "Z": dZ}

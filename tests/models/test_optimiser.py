@@ -4,8 +4,11 @@ import numpy as np
 from scipy.optimize import rosen, rosen_der
 
 from helpers import check_gradient, problem
+from psicore._layer import Outputs
+from psicore.models._latents import Gaussians, IndependentLatents
+from psicore.models._mappings import Mapping, MappingParams
+from psicore.models._objectives import LatentBound
 from psicore.models._optimiser import MEMORY, Point, _Curvature, ascend
-from psicore.models._parts import Gaussians, IndependentLatents, LatentBound, Mapping, MappingParams
 
 
 def test_it_climbs_out_of_a_valley_with_a_forbidden_region():
@@ -34,7 +37,9 @@ def test_the_direction_is_that_of_dense_bfgs():
 
 def test_the_gradient_of_a_composed_bound():
     views = [problem(20, M, 3, 4, seed=M, missing=0.1) for M in (5, 7)]
-    mappings = [Mapping(v["Y"], MappingParams(v["kernel"], v["Z"], v["noise"])) for v in views]
+    mappings = [
+        Mapping(Outputs(v["Y"]), MappingParams(v["kernel"], v["Z"], v["noise"])) for v in views
+    ]
     bound = LatentBound(IndependentLatents(Gaussians(views[0]["mean"], views[0]["var"])), mappings)
     grads = {"x": bound.evaluate(bound.start).gradient}
     check_gradient(lambda x: bound.evaluate(x).value, {"x": bound.start}, grads)

@@ -42,6 +42,11 @@ class Layer {
   // The M x D weights of the posterior mean: E f(x) = k(x, Z) weights.
   ConstView mean_weights(const double* cotangents) const;
 
+  // L, where L Lᵀ = Kuu; and for each pattern the F with Cov f(x) = k(x, x) - |w|² + |F⁻¹ w|²,
+  // where w = L⁻¹ k(Z, x), stacked as P M x M.
+  ConstView inducing_factor() const { return L_; }
+  ConstView precision_factors(const double* cotangents) const;
+
   const Kernel& kernel() const { return kernel_; }
   ConstView inducing() const { return Z_; }
   const Patterns& patterns() const { return patterns_; }

@@ -60,6 +60,17 @@ void copy(Input<T> from, MatrixView<T> to);
 template <class T>
 void transpose(Input<T> from, MatrixView<T> to);
 
+// to += from
+void add(ConstView from, View to);
+
+// Sets A[i][j] = entry(i, j).
+template <class Entry>
+void assign(View A, const Entry& entry) {
+  for (Index i = 0; i < A.rows; ++i) {
+    for (Index j = 0; j < A.cols; ++j) A[i][j] = entry(i, j);
+  }
+}
+
 // Copies the lower triangle of a square matrix onto its upper one.
 template <class T>
 void mirror_lower(MatrixView<T> A);

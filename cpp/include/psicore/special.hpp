@@ -32,6 +32,29 @@
   X(betaincinv, 3)                   \
   X(betainccinv, 3)
 
+// What the distributions are built of. They do not check their parameters; cpp/src/densities has
+// their arguments and formulas.
+#define PSICORE_DENSITY_FUNCTIONS(X) \
+  X(stirling_gap, 1)                 \
+  X(digamma_gap, 1)                  \
+  X(logarithm, 1)                    \
+  X(poisson_deviance, 3)             \
+  X(dirichlet_term, 3)               \
+  X(beta_logpdf, 3)                  \
+  X(binomial_logpmf, 3)              \
+  X(gamma_logpdf_by_rate, 3)         \
+  X(gamma_logpdf_by_scale, 3)        \
+  X(normal_logpdf, 3)                \
+  X(normal_cdf, 1)                   \
+  X(normal_logcdf, 1)                \
+  X(normal_quantile, 1)              \
+  X(student_logpdf, 2)               \
+  X(student_cdf, 2)                  \
+  X(student_logcdf, 2)               \
+  X(student_quantile, 2)
+
+#define PSICORE_ELEMENTWISE_FUNCTIONS(X) PSICORE_SPECIAL_FUNCTIONS(X) PSICORE_DENSITY_FUNCTIONS(X)
+
 #define PSICORE_SPECIAL_PARAMETERS_1 double x
 #define PSICORE_SPECIAL_PARAMETERS_2 double a, double x
 #define PSICORE_SPECIAL_PARAMETERS_3 double a, double b, double x
@@ -40,12 +63,12 @@ namespace psicore::special {
 
 // One number at a time: gammaln(x), gammainc(a, x), betainc(a, b, x) and so on.
 #define PSICORE_DECLARE(name, arity) double name(PSICORE_SPECIAL_PARAMETERS_##arity);
-PSICORE_SPECIAL_FUNCTIONS(PSICORE_DECLARE)
+PSICORE_ELEMENTWISE_FUNCTIONS(PSICORE_DECLARE)
 #undef PSICORE_DECLARE
 
 enum class Function {
 #define PSICORE_DECLARE(name, arity) name,
-  PSICORE_SPECIAL_FUNCTIONS(PSICORE_DECLARE)
+  PSICORE_ELEMENTWISE_FUNCTIONS(PSICORE_DECLARE)
 #undef PSICORE_DECLARE
 };
 

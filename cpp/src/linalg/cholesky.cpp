@@ -10,9 +10,10 @@
 namespace psicore {
 namespace {
 
-constexpr Index kBlock = 192;     // columns that the factorisation eliminates at a time
-constexpr Index kTaskWidth = 96;  // right-hand sides in a task
-constexpr Index kInCache = 168;   // rows up to which a solve needs no packed copies
+constexpr Index kBlock = 192;       // columns that the factorisation eliminates at a time
+constexpr Index kTaskWidth = 96;    // right-hand sides in a task
+constexpr Index kInCache = 168;     // rows up to which a solve needs no packed copies
+constexpr Index kShortColumn = 48;  // beyond this, a lone column is solved by rows of L
 
 // op(L), for solves with so many columns in all. Walking down the columns of a large L is slow, so
 // many columns get a transposed copy.
@@ -91,7 +92,7 @@ Index cholesky(Input<T> A, MatrixView<T> L) {
 template <class T>
 void solve_lower(Op op, Input<T> L, MatrixView<T> B) {
   const Index n = B.rows;
-  if (B.cols <= 2 && n > kInCache) {
+  if (B.cols <= 2 && n > kShortColumn) {
     const MatrixOf<T> columns(B.cols, n);
     transpose(B, columns);
     for (Index j = 0; j < B.cols; ++j)

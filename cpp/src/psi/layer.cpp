@@ -2,7 +2,7 @@
 
 #include "psi/layouts.hpp"
 #include "psicore/errors.hpp"
-#include "psicore/linalg.hpp"
+#include "psicore/kernels.hpp"
 #include "psicore/runtime.hpp"
 #include "runtime/message.hpp"
 
@@ -11,7 +11,7 @@ namespace {
 
 // Checked before anything of size M x M is touched.
 Index affordable_size(ConstView Z, const Patterns& patterns) {
-  const double M = Z.rows, sums = M * (2 * M * patterns.size() + patterns.column_count());
+  const double M = Z.rows, sums = M * (3 * M * patterns.size() + patterns.column_count());
   require_memory((2 + max_threads()) * sums + 6 * M * M,
                  "the sums over these inducing inputs and patterns of missing values");
   return Z.rows;
@@ -26,7 +26,7 @@ Layer::Layer(const Kernel& kernel, ConstView Z, const Patterns& patterns, double
       Z_(affordable_size(Z, patterns), Z.cols),
       L_(Z.rows, Z.rows) {
   copy(Z, Z_);
-  kernel.matrix(Z_, Z_, L_);
+  kernel_matrix(kernel, Pairs(Z_), L_, Part::lower);
   double trace = 0;
   for (Index m = 0; m < Z.rows; ++m) trace += L_[m][m];
   for (Index m = 0; m < Z.rows; ++m) L_[m][m] += jitter * (trace / Z.rows);
@@ -44,6 +44,10 @@ Index Layer::cotangents_size() const { return Cotangents<double>(*this, nullptr)
 
 ConstView Layer::mean_weights(const double* cotangents) const {
   return Cotangents<const double>(*this, cotangents).alpha;
+}
+
+ConstView Layer::precision_factors(const double* cotangents) const {
+  return Cotangents<const double>(*this, cotangents).factors;
 }
 
 }  // namespace psicore

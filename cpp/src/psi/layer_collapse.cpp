@@ -8,19 +8,11 @@
 
 #include "psi/layouts.hpp"
 #include "psicore/errors.hpp"
-#include "psicore/linalg.hpp"
+#include "psicore/kernels.hpp"
 #include "runtime/parallel.hpp"
 
 namespace psicore {
 namespace {
-
-// Sets A[i][j] = entry(i, j).
-template <class Entry>
-void assign(View A, const Entry& entry) {
-  for (Index i = 0; i < A.rows; ++i) {
-    for (Index j = 0; j < A.cols; ++j) A[i][j] = entry(i, j);
-  }
-}
 
 double trace(ConstView A) {
   double total = 0;
@@ -36,13 +28,15 @@ void solve_both_sides(Op op, ConstView L, View half, View both) {
 }
 
 // Writes the pattern's cotangents. Adds Lᵀ (dF/dKuu) L to `whitened_dK`.
-Collapsed collapse_pattern(const Sums<const double>& sums, Index pattern,
-                           const std::vector<Index>& columns, ConstView L, double noise,
-                           const Cotangents<double>& cotangents, View whitened_dK) {
+Collapsed collapse_pattern(const Sums<const double>& sums, const Patterns& patterns, Index pattern,
+                           ConstView L, double noise, const Cotangents<double>& cotangents,
+                           View whitened_dK) {
+  const std::vector<Index>& columns = patterns.columns(pattern);
   const Index M = L.rows, width = columns.size();
-  const double N = sums.rows[pattern][0], D = width, beta = 1 / noise;
+  const double N = sums.rows[pattern][0], D = width + patterns.zero_columns(), beta = 1 / noise;
   const auto own = [&](auto stack) { return stack.row_range(pattern * M, M); };
-  Matrix A(M, M), S(M, M), factor(M, M), solved(M, M + width);
+  Matrix A(M, M), S(M, M), solved(M, M + width);
+  const View factor = own(cotangents.factors);
 
   copy(own(sums.C), S);
   mirror_lower(S);
@@ -108,13 +102,13 @@ Collapsed Layer::collapse(const double* flat_sums, double noise, double* flat_co
   const Cotangents<double> cotangents(*this, flat_cotangents);
 
   std::vector<double> total(2 + M * M);  // the value, dnoise, and Lᵀ (dF/dKuu) L
-  parallel_sum({P, 4.0 * P * M * M * M}, total.size(), total.data(),
-               [&](Index p, int, double* part) {
-                 const Collapsed share = collapse_pattern(sums, p, patterns_.columns(p), L_, noise,
-                                                          cotangents, {part + 2, M, M, M});
-                 part[0] = share.value;
-                 part[1] = share.dnoise;
-               });
+  parallel_sum(
+      {P, 4.0 * P * M * M * M}, total.size(), total.data(), [&](Index p, int, double* part) {
+        const Collapsed share =
+            collapse_pattern(sums, patterns_, p, L_, noise, cotangents, {part + 2, M, M, M});
+        part[0] = share.value;
+        part[1] = share.dnoise;
+      });
   cotangents.precision[0][0] = 1 / noise;
   solve_lower(Op::transposed, L_, cotangents.alpha);
 
@@ -122,7 +116,7 @@ Collapsed Layer::collapse(const double* flat_sums, double noise, double* flat_co
   solve_both_sides(Op::transposed, L_, View{total.data() + 2, M, M, M}, dK);
   const double via_jitter = jitter_ * trace(dK) / M;
   for (Index m = 0; m < M; ++m) dK[m][m] += via_jitter;
-  kernel_.matrix_vjp(dK, Z_, Z_, shared.Z, shared.Z, shared.parameters);
+  kernel_matrix_vjp(kernel_, dK, Pairs(Z_), shared.Z, shared.Z, shared.parameters);
   return {total[0], total[1]};
 }
 

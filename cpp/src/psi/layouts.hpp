@@ -45,7 +45,8 @@ struct Cotangents : Layout<T> {
   MatrixView<T> psi0 = take(P, 1);
   MatrixView<T> H = take(P * M, M);  // dpsi1ᵀ gets H W
   MatrixView<T> C = take(P * M, M);
-  MatrixView<T> alpha = take(M, D);  // dpsi1ᵀ gets alpha Yᵀ / noise
+  MatrixView<T> alpha = take(M, D);        // dpsi1ᵀ gets alpha Yᵀ / noise
+  MatrixView<T> factors = take(P * M, M);  // of B, for predictions
 };
 
 }  // namespace psicore

@@ -21,9 +21,9 @@ struct Strip {
 template <class Body>
 PSICORE_INLINE void for_strips(const RbfTile& tile, ConstView weights, const Body& body) {
   const Index Q = tile.Zt.rows, M = tile.Zt.cols, R = tile.mean.cols;
-  for (Index first = 0; first < M; first += kStripLength) {
-    for (Index m = first; m < M; ++m) {
-      const Index length = smaller(kStripLength, m + 1 - first);
+  for (Index first = 0; first < M - tile.split; first += kStripLength) {
+    for (Index m = tile.split ? tile.split : first; m < M; ++m) {
+      const Index length = smaller(kStripLength, (tile.split ? tile.split : m + 1) - first);
       for (Index q = 0; q < Q; ++q) {
         const Vec<> z = tile.Zt[q][m];
         for (Index j = 0; j < length; j += kLanes) {
@@ -40,6 +40,14 @@ PSICORE_INLINE void for_strips(const RbfTile& tile, ConstView weights, const Bod
       body(Strip{m, first, length});
     }
   }
+}
+
+// The strip's entries in each matrix of a stack, as rows
+template <class T>
+PSICORE_INLINE MatrixView<T> strip_of(const RbfTile& tile, Strip strip, MatrixView<T> stack) {
+  const Index M = tile.Zt.cols - tile.split;
+  return {stack[strip.m - tile.split] + strip.first, tile.weighted.rows, strip.length,
+          M * stack.stride};
 }
 
 // What e^δ is lowered by: Cov has e^δ - 1 where E[k kᵀ] has e^δ.
@@ -131,12 +139,27 @@ void pull_back_squares(const RbfTile& tile, Strip strip, const RbfTileGradient& 
 }  // namespace
 
 void rbf_add_pairs(const RbfTile& tile, ConstView weights, View sums) {
-  const Index M = tile.Zt.cols;
   for_strips(tile, weights, [&](Strip strip) PSICORE_LAMBDA {
     for_patches(tile, strip, [](auto patch) PSICORE_LAMBDA { write_entries(patch); });
-    const View out{sums[strip.m] + strip.first, weights.rows, strip.length, M * sums.stride};
+    const View out = strip_of(tile, strip, sums);
     add_row_products_block(1, tile.weighted, tile.entries.row_range(0, strip.length), out,
                            Part::all);
+  });
+}
+
+void rbf_contract_pairs(const RbfTile& tile, ConstView G, View out) {
+  for_strips(tile, {}, [&](Strip strip) PSICORE_LAMBDA {
+    for_patches(tile, strip, [](auto patch) PSICORE_LAMBDA { write_entries(patch); });
+    // A pair off the diagonal stands for two entries.
+    const Index R = out.cols, own = strip.m - strip.first;
+    for (Index r = 0; own < strip.length && r < R; ++r) tile.entries[own][r] /= 2;
+    multiply_block(Op::plain, strip_of(tile, strip, G), tile.entries.row_range(0, strip.length),
+                   Write::assign, tile.weighted);
+    for (Index r = 0; r < R; r += kLanes) {
+      const Vec<> twice_psi1 = 2.0 * Vec<>::load(tile.points[strip.m].psi1 + r);
+      for (Index p = 0; p < out.rows; ++p)
+        (twice_psi1 * Vec<>::load(tile.weighted[p] + r)).add_to(out[p] + r);
+    }
   });
 }
 
@@ -155,7 +178,7 @@ void rbf_pairs_vjp(const RbfTile& tile, ConstView weights, ConstView cotangent,
 
     // With one weighting, its row serves every pair. With more, they are combined first.
     ConstView rows{tile.weighted.data, length, entries.cols, 0};
-    const ConstView given{cotangent[m] + first, P, length, M * cotangent.stride};
+    const ConstView given = strip_of(tile, strip, cotangent);
     if (P != 1) {
       multiply_block(Op::transposed, given, tile.weighted, Write::assign, entries);
       rows = entries;

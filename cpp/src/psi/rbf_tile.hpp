@@ -7,7 +7,7 @@
 //   Cov[m, j] = psi1[m] psi1[j] expm1(δ[m, j])
 #pragma once
 
-#include "psicore/kernel.hpp"
+#include "psi/moments.hpp"
 #include "runtime/isa.hpp"
 #include "runtime/sizes.hpp"
 
@@ -31,10 +31,11 @@ struct alignas(64) RbfPoint {
 
 // Views with R columns hold one row of the data in each, and have stride kRowStride.
 struct RbfTile {
-  const double* inverse_lengthscale;  // Q
-  double variance;
-  SecondMoment kind;
-  ConstView Zt;         // Q x M
+  const double* inverse_lengthscale = nullptr;  // Q
+  double variance = 0;
+  SecondMoment kind = SecondMoment::central;
+  ConstView Zt;  // Q x M
+  Index split;   // if not 0, the pairs are (m ≥ split, j < split), and a matrix has row m - split
   ConstView mean, var;  // Q x R, with any stride
 
   // Written by rbf_load.
@@ -63,6 +64,7 @@ struct RbfTileGradient {
 
 PSICORE_PER_ISA(void rbf_load(const RbfTile& tile, View psi1);
                 void rbf_add_pairs(const RbfTile& tile, ConstView weights, View sums);
+                void rbf_contract_pairs(const RbfTile& tile, ConstView G, View out);
                 void rbf_pairs_vjp(const RbfTile& tile, ConstView weights, ConstView cotangent,
                                    const RbfTileGradient& gradient);
                 void rbf_load_vjp(const RbfTile& tile, ConstView dpsi1,

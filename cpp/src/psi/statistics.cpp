@@ -2,6 +2,17 @@
 #include "psicore/runtime.hpp"
 
 namespace psicore {
+namespace {
+
+void check_rows(const Sweep& sweep, ConstView G, ConstView psi1, ConstView forms) {
+  const Index N = sweep.x.mean.rows, M = sweep.Z.rows;
+  sweep.check_shapes();
+  require_shape("G", G, forms.cols * M, M);
+  require_shape("psi1", psi1, N, M);
+  require_shape("forms", forms, N, forms.cols);
+}
+
+}  // namespace
 
 void psi_statistics(const Kernel& kernel, GaussianRows x, ConstView Z, double* psi0, View psi1,
                     View psi2) {
@@ -38,6 +49,34 @@ void psi_statistics_vjp(const double* dpsi0, ConstView dpsi1, ConstView dpsi2, c
     tile.gather({dpsi0, N, 1, 1}, tile.dpsi0);
     tile.gather(dpsi1, tile.dpsi1);
     tile.pull_back(symmetric, dx, partial);
+  });
+}
+
+void row_moments(const Kernel& kernel, GaussianRows x, ConstView Z, ConstView G, double* psi0,
+                 View psi1, View forms) {
+  const Sweep sweep{kernel, x, Z, SecondMoment::central, forms.cols};
+  check_rows(sweep, G, psi1, forms);
+  sum_over_tiles(sweep, 0, 0, nullptr, [&](Tile& tile, double*) {
+    tile.scatter(tile.psi0, {psi0, psi1.rows, 1, 1});
+    tile.scatter(tile.psi1, psi1);
+    fill(tile.weights, 0);
+    tile.contract(G, tile.weights);
+    tile.scatter(tile.weights, forms);
+  });
+}
+
+void row_moments_vjp(const double* dpsi0, ConstView dpsi1, ConstView dforms, const Kernel& kernel,
+                     GaussianRows x, ConstView Z, ConstView G, RowGradient dx) {
+  const Sweep sweep{kernel, x, Z, SecondMoment::central, dforms.cols};
+  const Matrix dZ(Z.rows, Z.cols), dparameters(1, kernel.parameter_count());
+  const SharedGradient unused{dZ, dparameters[0]};
+  sweep.check_shapes(dx, unused);
+  check_rows(sweep, G, dpsi1, dforms);
+  pull_back_tiles(sweep, 0, unused, [&](Tile& tile, SharedGradient partial) {
+    tile.gather({dpsi0, dpsi1.rows, 1, 1}, tile.dpsi0);
+    tile.gather(dpsi1, tile.dpsi1);
+    tile.gather(dforms, tile.weights);
+    tile.pull_back(G, dx, partial);
   });
 }
 

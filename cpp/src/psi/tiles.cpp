@@ -7,22 +7,31 @@ namespace {
 constexpr Index kTasksWanted = 128;
 constexpr double kLongestTask = 5e8;  // multiply-adds
 
+std::unique_ptr<Moments> moments_for(const Sweep& sweep) {
+  const Kernel& kernel = sweep.kernel;
+  if (sweep.kind == SecondMoment::raw)
+    return sweep.x.certain() ? uncentred(point_moments(kernel, sweep.Z), sweep.Z.rows)
+                             : kernel.raw_moments(sweep.Z);
+  return sweep.x.certain() ? point_moments(kernel, sweep.Z)
+                           : kernel.moments(sweep.Z, sweep.weightings);
+}
+
 double row_cost(const Sweep& sweep) {
   const double M = sweep.Z.rows, Q = sweep.Z.cols;
-  return M * M / 2 * (2 * Q + 20 + sweep.weightings) + (M + 20) * (6 * Q + 20);
+  return M * M / 2 * !sweep.x.certain() * (2 * Q + 20 + sweep.weightings) + (M + 20) * (6 * Q + 20);
 }
 
 }  // namespace
 
 void Sweep::check_shapes() const {
-  require_shape("var", x.var, x.mean.rows, x.mean.cols);
+  if (!x.certain()) require_shape("var", x.var, x.mean.rows, x.mean.cols);
   require_shape("Z", Z, Z.rows, x.mean.cols);
 }
 
 void Sweep::check_shapes(RowGradient dx, SharedGradient shared) const {
   check_shapes();
   require_shape("the gradient of mean", dx.mean, x.mean.rows, x.mean.cols);
-  require_shape("the gradient of var", dx.var, x.mean.rows, x.mean.cols);
+  if (!x.certain()) require_shape("the gradient of var", dx.var, x.mean.rows, x.mean.cols);
   require_shape("the gradient of Z", shared.Z, Z.rows, Z.cols);
 }
 
@@ -48,13 +57,13 @@ Tile::Tile(const Sweep& sweep)
       var_(sweep.Z.cols, width),
       dmean_(sweep.Z.cols, width),
       dvar_(sweep.Z.cols, width),
-      moments_(sweep.kernel.moments(sweep.Z, sweep.kind, sweep.weightings)) {}
+      moments_(moments_for(sweep)) {}
 
 void Tile::load(Index first_row, Index row_count) {
   first = first_row;
   count = row_count;
   gather(x_.mean, mean_);
-  gather(x_.var, var_);
+  if (!x_.certain()) gather(x_.var, var_);
   for (const View array : {used(mean_), used(var_)}) {
     for (Index q = 0; q < array.rows; ++q) {
       std::fill(array[q] + count, array[q] + array.cols, array[q][count - 1]);
@@ -69,7 +78,7 @@ void Tile::pull_back(ConstView dsecond, RowGradient dx, SharedGradient shared) {
   moments_->pull_back(used(weights), {dpsi0[0], used(dpsi1), dsecond}, used(dmean_), used(dvar_),
                       shared);
   scatter(dmean_, dx.mean);
-  scatter(dvar_, dx.var);
+  if (!x_.certain()) scatter(dvar_, dx.var);
 }
 
 void Tile::gather(ConstView rows, View array) const {

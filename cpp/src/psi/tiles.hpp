@@ -3,6 +3,7 @@
 
 #include <algorithm>
 
+#include "psi/moments.hpp"
 #include "psicore/psi.hpp"
 #include "runtime/flush.hpp"
 #include "runtime/parallel.hpp"
@@ -35,6 +36,7 @@ class Tile {
   void load(Index first_row, Index row_count);
 
   void add_second(View sums) { moments_->add_second(used(weights), sums); }
+  void contract(ConstView G, View out) { moments_->contract(G, used(out)); }
 
   // Takes dpsi0 and dpsi1, which must be zero past `count`, to the tile's rows of dx.
   void pull_back(ConstView dsecond, RowGradient dx, SharedGradient shared);

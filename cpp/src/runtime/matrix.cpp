@@ -1,6 +1,9 @@
 #include "psicore/matrix.hpp"
 
+#include <sys/mman.h>
+
 #include <algorithm>
+#include <cstdlib>
 #include <new>
 #include <stdexcept>
 
@@ -12,9 +15,22 @@
 namespace psicore {
 namespace {
 
-constexpr std::align_val_t kAlignment{kLine * sizeof(double)};
 constexpr Index kBand =
     32;  // rows that a transposition writes at a time, so that they stay in cache
+
+// Fresh memory costs a page fault each 4 kB, which can rival the work done in it. So large blocks
+// ask for huge pages.
+void* allocate(Index bytes) {
+  constexpr Index kHugePage = 1 << 21;
+  const Index alignment = bytes >= kHugePage / 2 ? kHugePage : kLine * sizeof(double);
+  const Index size = round_up(bytes + 1, alignment);
+  void* memory = std::aligned_alloc(alignment, size);
+  if (memory == nullptr) throw std::bad_alloc();
+#ifdef MADV_HUGEPAGE
+  if (alignment == kHugePage) madvise(memory, size, MADV_HUGEPAGE);
+#endif
+  return memory;
+}
 
 }  // namespace
 
@@ -28,12 +44,12 @@ MatrixOf<T>::MatrixOf(Index height, Index width, Uninitialised)
     : MatrixView<T>{nullptr, height, width, padded_stride<T>(width)} {
   require_memory(double(height) * double(this->stride) * sizeof(T) / sizeof(double),
                  "a work matrix");
-  this->data = new (kAlignment) T[height * this->stride];
+  this->data = static_cast<T*>(allocate(height * this->stride * sizeof(T)));
 }
 
 template <class T>
 MatrixOf<T>::~MatrixOf() {
-  ::operator delete[](this->data, kAlignment);
+  std::free(this->data);
 }
 
 template <class T>
@@ -74,6 +90,10 @@ void mirror_lower(MatrixView<T> A) {
   template void mirror_lower(MatrixView<T>);
 PSICORE_INSTANTIATE(float)
 PSICORE_INSTANTIATE(double)
+
+void add(ConstView from, View to) {
+  assign(to, [&](Index i, Index j) { return to[i][j] + from[i][j]; });
+}
 
 void require_shape(const char* name, ConstView A, Index rows, Index cols) {
   if (A.rows == rows && A.cols == cols) return;

@@ -50,4 +50,13 @@ constexpr double kAtanhRemainder[] = {
     0x1.2b584aae78a57p-3,
 };
 
+constexpr double kPi = 0x1.921fb54442d18p+1;
+
+// (sin πr - πr) / r³ in r² on [0, 0.25], to 1e-17
+constexpr double kSinPi[] = {
+    -0x1.4abbce625be53p+2, 0x1.466bc6775aad6p+1, -0x1.32d2cce62adb9p-1,
+    0x1.50783486f190cp-4, -0x1.e3074ee5f4a61p-8, 0x1.e8f3b0121aafdp-12,
+    -0x1.6f866b70b27bdp-16, 0x1.9ec5cdbeecd34p-21,
+};
+
 }  // namespace psicore

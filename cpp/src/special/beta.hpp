@@ -8,6 +8,8 @@ namespace psicore::PSICORE_ISA {
 // them: so they are divided by kShrink, and the exponent is multiplied by it.
 constexpr double kHugeShape = 1e290, kShrink = 0x1p16;
 
+V betaln(const V& a, const V& b);
+
 // B(a, b) for positive, finite a and b
 Scaled beta_of_positive(const V& a, const V& b);
 

@@ -82,19 +82,6 @@ PSICORE_INLINE V betaln_of_moderate(const V& a, const V& b) {
   return small - mul_add(a, log1p_in_range(b / za), zb * log1p_in_range(a / zb));
 }
 
-V betaln(const V& a, const V& b) {
-  V result = betaln_of_moderate(min(a, b), max(a, b));
-  const Mask moderate = (a > 1e-100) & (b > 1e-100) & (a + b < 1e100);
-  if (any(~moderate)) result = select(moderate, result, any_beta(a, b).log_magnitude());
-  const Mask cancels = (result.abs() < 0x1p-10) & (min(a, b) > 0.0) & (max(a, b) < 1e6);
-  if (!any(cancels)) return result;
-  const V u = select(cancels, a, kFarOut), v = select(cancels, b, kFarOut);
-  const V precise =
-      (precise_log_gamma(u) + precise_log_gamma(v) - precise_log_gamma(Wide::sum(u, v))).rounded();
-  return select(cancels, select(a == 1.0, 0.0 - log(b), select(b == 1.0, 0.0 - log(a), precise)),
-                result);
-}
-
 V log_poch(const V& x, const V& step) {
   const V result = gamma_step(x, step).exponent.rounded();
   // Only an overflow makes the sum of finite arguments infinite, and the result with it.
@@ -137,6 +124,19 @@ Scaled beta_of_positive(const V& first, const V& second) {
   Scaled result{exponent.times_exactly(select(huge, kShrink, V(1.0))), 1.0};
   result.multiply(kRoot2Pi * sqrt(za.high) * (1.0 + a / b), a);
   return result;
+}
+
+V betaln(const V& a, const V& b) {
+  V result = betaln_of_moderate(min(a, b), max(a, b));
+  const Mask moderate = (a > 1e-100) & (b > 1e-100) & (a + b < 1e100);
+  if (any(~moderate)) result = select(moderate, result, any_beta(a, b).log_magnitude());
+  const Mask cancels = (result.abs() < 0x1p-10) & (min(a, b) > 0.0) & (max(a, b) < 1e6);
+  if (!any(cancels)) return result;
+  const V u = select(cancels, a, kFarOut), v = select(cancels, b, kFarOut);
+  const V precise =
+      (precise_log_gamma(u) + precise_log_gamma(v) - precise_log_gamma(Wide::sum(u, v))).rounded();
+  return select(cancels, select(a == 1.0, 0.0 - log(b), select(b == 1.0, 0.0 - log(a), precise)),
+                result);
 }
 
 PSICORE_LOOP(beta, map<beta>)

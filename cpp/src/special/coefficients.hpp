@@ -4,7 +4,6 @@
 
 namespace psicore {
 
-constexpr double kPi = 0x1.921fb54442d18p+1;
 constexpr double kEulerGamma = 0x1.2788cfc6fb619p-1;
 constexpr double kLogPi = 0x1.250d048e7a1bdp+0;
 constexpr double kRoot2 = 0x1.6a09e667f3bcdp+0;
@@ -216,13 +215,6 @@ constexpr double kEulerMaclaurin[] = {
     -0x1.f57d968caacf1p-53, 0x1.967e1f09c376fp-58, -0x1.497d9033a2b5cp-63,
 };
 
-// (sin πr - πr) / r³ in r² on [0, 0.25], to 1e-17
-constexpr double kSinPi[] = {
-    -0x1.4abbce625be53p+2, 0x1.466bc6775aad6p+1, -0x1.32d2cce62adb9p-1,
-    0x1.50783486f190cp-4, -0x1.e3074ee5f4a61p-8, 0x1.e8f3b0121aafdp-12,
-    -0x1.6f866b70b27bdp-16, 0x1.9ec5cdbeecd34p-21,
-};
-
 // ln Γ(1 + a) - z (ln z - 1) - ½ ln 2π with z = a + ½ on [0, inf], to 8e-18
 constexpr double kBurnsideTop[] = {
     -0x1.28682473d0de9p-4, -0x1.db8cfcc1964d2p-2, -0x1.3ca0c1eec77f8p+0,
@@ -295,6 +287,15 @@ constexpr double kNormalQuantileTop[] = {
 constexpr double kNormalQuantileBottom[] = {
     0x1.0000000000000p+0, 0x1.0d0922e3b360cp+0, 0x1.2b92e83b3d6d8p-2,
     0x1.3c4ae2c95fc0dp-6, 0x1.61a01a94d4520p-13,
+};
+
+// z / u in u², where Φ(z) = ½ + u, on [0, 0.0625], to 7e-19
+constexpr double kCentralQuantile[] = {
+    0x1.40d931ff62706p+1, 0x1.4ffddeaa22dbfp+1, 0x1.71713082daefap+2,
+    0x1.f55d0d77c94b2p+3, 0x1.78494b3b4d906p+5, 0x1.2ba8d0a990631p+7,
+    0x1.f047ff9590632p+8, 0x1.a65763690ff8ap+10, 0x1.708f2d90c754cp+12,
+    0x1.38719b2273cc3p+14, 0x1.6619fd8104159p+16, -0x1.0ec2e41e1261dp+14,
+    0x1.f9484b3326a10p+21, -0x1.174525598e229p+24, 0x1.5ba9fd020277ap+26,
 };
 
 constexpr int kUniformTerms = 27;

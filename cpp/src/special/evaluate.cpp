@@ -17,7 +17,7 @@ struct Entry {
 
 Entry entry_for(Function function) {
 #define PSICORE_ENTRY(name, arity) {PSICORE_DISPATCH(name##_loop), arity},
-  static const Entry entries[] = {PSICORE_SPECIAL_FUNCTIONS(PSICORE_ENTRY)};
+  static const Entry entries[] = {PSICORE_ELEMENTWISE_FUNCTIONS(PSICORE_ENTRY)};
   return entries[int(function)];
 }
 
@@ -104,6 +104,6 @@ void evaluate(Function function, Index count, const Sequence<const float>* argum
   double name(PSICORE_SPECIAL_PARAMETERS_##arity) {              \
     return evaluate_one(Function::name, PSICORE_VALUES_##arity); \
   }
-PSICORE_SPECIAL_FUNCTIONS(PSICORE_DEFINE)
+PSICORE_ELEMENTWISE_FUNCTIONS(PSICORE_DEFINE)
 
 }  // namespace psicore::special

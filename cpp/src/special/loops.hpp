@@ -12,7 +12,7 @@ constexpr Index kSpecialBlock = 1024;  // the most elements in a call
 using SpecialLoop = void(const double* const* arguments, Index count, double* out);
 
 #define PSICORE_DECLARE(name, arity) SpecialLoop name##_loop;
-PSICORE_PER_ISA(PSICORE_SPECIAL_FUNCTIONS(PSICORE_DECLARE))
+PSICORE_PER_ISA(PSICORE_ELEMENTWISE_FUNCTIONS(PSICORE_DECLARE))
 #undef PSICORE_DECLARE
 
 }  // namespace psicore

@@ -1,5 +1,7 @@
 #include "special/stirling.hpp"
 
+#include "simd/sine.hpp"
+
 namespace psicore::PSICORE_ISA {
 namespace {
 
@@ -64,8 +66,7 @@ V sin_pi(const Wide& x) {
   const Wide rest = Wide::sum(x.high - first, x.low);
   const V second = round(rest.high);
   const Wide r = Wide::sum(rest.high - second, rest.low);
-  const V square = r.high * r.high;
-  const V sine = (Wide(kWidePi) * r + r.high * square * polynomial(square, kSinPi)).rounded();
+  const V sine = (Wide(kWidePi) * r + sin_pi_remainder(r.high)).rounded();
   return sign_of(is_odd(first) ^ is_odd(second)) * sine;
 }
 

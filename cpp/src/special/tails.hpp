@@ -40,6 +40,11 @@ struct Tail {
   }
 };
 
+// exp(t²) erfc(t) for t ≥ 0
+PSICORE_INLINE V erfcx(const V& t) {
+  return 1.0 / mul_add(t, 1.5 + rational(t, kErfcxTop, kErfcxBottom), 1.0);
+}
+
 constexpr double kLargestTail = 0.75;
 
 // The uniform expansion serves a `size` (the gamma's shape, or a b / (a + b)) from kUniformSize on,

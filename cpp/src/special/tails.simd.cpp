@@ -9,11 +9,6 @@
 namespace psicore::PSICORE_ISA {
 namespace {
 
-// exp(t²) erfc(t) for t ≥ 0
-PSICORE_INLINE V erfcx(const V& t) {
-  return 1.0 / mul_add(t, 1.5 + rational(t, kErfcxTop, kErfcxBottom), 1.0);
-}
-
 // Where the polynomial for f[n] starts in kUniformSeries
 constexpr int row_start(int n) { return (n + 1) * (n + 1) / 4; }
 

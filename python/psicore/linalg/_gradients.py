@@ -7,8 +7,8 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from psicore import _checks
+from psicore._stacks import Stack, batch_shape, broadcast_axes, columns, points, squares, sum_to
 from psicore.linalg._solve import cho_inverse, cho_logdet, cho_solve, solve_triangular
-from psicore.linalg._stacks import Stack, batch_shape, columns, points, squares
 
 
 def cholesky_vjp(G: ArrayLike, L: ArrayLike) -> Stack:
@@ -27,14 +27,14 @@ def solve_triangular_vjp(
     X = solve_triangular(L, B, transposed=transposed)
     dB = solve_triangular(L, G, transposed=not transposed)
     dL = _products(X, dB, L) if transposed else _products(dB, X, L)
-    return {"L": np.tril(-dL), "B": _sum_to(B.shape, dB).reshape(shape)}
+    return {"L": np.tril(-dL), "B": sum_to(B.shape, dB).reshape(shape)}
 
 
 def cho_solve_vjp(G: ArrayLike, L: ArrayLike, B: ArrayLike) -> dict[str, Stack]:
     L, B, G, shape = _solve_operands(G, L, B)
     dB = cho_solve(L, G)
     dL = _through_product(-_products(dB, cho_solve(L, B), L), L)
-    return {"L": dL, "B": _sum_to(B.shape, dB).reshape(shape)}
+    return {"L": dL, "B": sum_to(B.shape, dB).reshape(shape)}
 
 
 def cho_inverse_vjp(G: ArrayLike, L: ArrayLike) -> Stack:
@@ -62,8 +62,8 @@ def squared_mahalanobis_vjp(
     weight = 2 * _cotangent(G, batch_shape(L=L, x=x, mean=centre), L)[..., None, None]
     z = solve_triangular(L, x - centre)
     dx = weight * solve_triangular(L, z, transposed=True)
-    grads = {"L": np.tril(-_products(dx, z, L)), "x": _sum_to(x.shape, dx)[..., 0]}
-    return grads if mean is None else {**grads, "mean": -_sum_to(centre.shape, dx)[..., 0]}
+    grads = {"L": np.tril(-_products(dx, z, L)), "x": sum_to(x.shape, dx)[..., 0]}
+    return grads if mean is None else {**grads, "mean": -sum_to(centre.shape, dx)[..., 0]}
 
 
 def _cotangent(G: ArrayLike, shape: tuple[int, ...], L: Stack) -> Stack:
@@ -82,19 +82,9 @@ def _solve_operands(
     return L, B, _cotangent(G, shape, L), B.shape
 
 
-def _broadcast_axes(shape: tuple[int, ...], values: Stack) -> tuple[int, ...]:
-    padded = (1,) * (values.ndim - len(shape)) + shape
-    return tuple(axis for axis, length in enumerate(padded[:-2]) if length != values.shape[axis])
-
-
-def _sum_to(shape: tuple[int, ...], values: Stack) -> Stack:
-    axes = _broadcast_axes(shape, values)
-    return (values.sum(axes) if axes else values).reshape(shape)
-
-
 def _products(U: Stack, V: Stack, L: Stack) -> Stack:
     """U Vᵀ, summed over the matrices that share a factor: those stand side by side."""
-    axes = _broadcast_axes(L.shape, U)
+    axes = broadcast_axes(L.shape, U)
     U, V = (np.moveaxis(X, axes, range(-len(axes), 0)) for X in (U, V))
     shape = *L.shape[:-1], np.prod(U.shape[-len(axes) - 1 :], dtype=int)
     return U.reshape(shape) @ V.reshape(shape).mT

@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from psicore import _checks, _core
-from psicore.linalg._stacks import (
+from psicore._stacks import (
     Stack,
     batch_shape,
     columns,

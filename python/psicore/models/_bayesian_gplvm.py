@@ -10,10 +10,14 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 
 from psicore import _blas, _checks
 from psicore._checks import Array
+from psicore._layer import Outputs
 from psicore.kernels._base import Kernel, require_kernel
-from psicore.models._parts import IndependentLatents, LatentBound, Mapping
+from psicore.models._latents import IndependentLatents, divergence
+from psicore.models._mappings import Mapping
+from psicore.models._objectives import LatentBound
+from psicore.models._posterior import Posterior
 from psicore.models._start import require_room, start_latents, start_mapping
-from psicore.models._training import train, warn_if_all_noise, warn_if_unfinished
+from psicore.models._training import Schedule, train, warn_if_all_noise, warn_if_unfinished
 from psicore.models._units import Units
 
 
@@ -71,8 +75,7 @@ class BayesianGPLVM(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstim
         """Fit to the (N, D) array Y. `y` is ignored."""
         n_components = _checks.count("n_components", self.n_components)
         n_inducing = _checks.count("n_inducing", self.n_inducing)
-        max_iter = _checks.count("max_iter", self.max_iter)
-        tol = _checks.number("tol", self.tol, "non-negative")
+        schedule = Schedule.of(self)
         rng = _checks.generator("random_state", self.random_state)
         if self.kernel is not None:
             require_kernel(self.kernel)
@@ -83,22 +86,24 @@ class BayesianGPLVM(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstim
         with _blas.one_thread:
             standardised = units.standardise(data)
             q = start_latents(standardised, n_components, rng)
-            mapping = Mapping(standardised, start_mapping(q, self.kernel, n_inducing, rng))
+            mapping = Mapping(Outputs(standardised), start_mapping(q, self.kernel, n_inducing, rng))
             bound = LatentBound(IndependentLatents(q), [mapping])
             offset = -bound.observed * math.log(units.spread)
-            trained = train(bound, max_iter, tol, self.progress, offset)
+            trained = train(bound, schedule, offset)
             q, (params,) = bound.unpack(trained.x)
-            fitted = units.restore(params, q, data)
+            posterior, value = Posterior.sparse(
+                *units.restore(params, self.kernel), q.mean, q.var, Outputs(units.centred(data))
+            )
 
         validate_data(self, Y, skip_check_array=True)  # records the columns' number and names
         self.embedding_, self.embedding_var_ = q.mean.copy(), q.var
-        self.kernel_, self.inducing_, self.noise_ = fitted.params
+        self._posterior = posterior = posterior.scaled(units.unit)
+        self.kernel_, self.inducing_, self.noise_ = posterior.kernel, posterior.Z, posterior.noise
         self.mean_ = units.mean
-        self.relevance_ = self.kernel_._relevance(n_components)
-        self.bound_ = fitted.bound - bound.latents.divergence(q)
+        self.relevance_ = self.kernel_._relevance(n_components)[0]
+        self.bound_ = value - divergence(bound.latents, q) - bound.observed * math.log(units.unit)
         self.bound_history_, self.converged_ = trained.history, trained.converged
         self.n_iter_ = len(trained.history)
-        self._mean_weights = fitted.mean_weights
         self._n_features_out = n_components
         warn_if_unfinished(trained)
         warn_if_all_noise("Y", params.noise)
@@ -112,7 +117,7 @@ class BayesianGPLVM(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstim
         """The posterior mean of Y at each row of the (n, n_components) array X."""
         check_is_fitted(self)
         X = _checks.matrix("X", X, columns=("the embedding", self.inducing_.shape[1]))
-        result: Array = self.kernel_(X, self.inducing_) @ self._mean_weights + self.mean_
+        result: Array = self._posterior.mean(X) + self.mean_
         return result
 
     def __sklearn_tags__(self) -> Any:

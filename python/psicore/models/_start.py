@@ -8,8 +8,9 @@ import scipy.linalg
 from psicore import _core
 from psicore._checks import Array
 from psicore.kernels import RBF, Kernel
+from psicore.models._latents import Gaussians
+from psicore.models._mappings import MappingParams
 from psicore.models._optimiser import MEMORY
-from psicore.models._parts import Gaussians, MappingParams
 
 START_VAR = 0.5
 START_LENGTHSCALE = 3.0  # nearly linear over the prior's range, like the PCA that gives the means
@@ -41,6 +42,19 @@ def start_mapping(
     if kernel is None:
         kernel = RBF(np.full(dimensions, START_LENGTHSCALE))
     return MappingParams(kernel._scaled(1 / kernel.diag(Z).mean()), Z, START_NOISE)
+
+
+def spread_out(X: Array, most: int, rng: np.random.Generator) -> Array:
+    """Up to `most` distinct rows, each drawn by its squared distance from the others (k-means++)."""
+    pool = X[rng.permutation(len(X))[: 50 * most]]
+    scaled = (pool - pool[0]) / np.where(np.ptp(pool, axis=0) > 0, pool.std(axis=0), 1)
+    chosen, distances = [0], np.full(len(pool), np.inf)
+    while len(chosen) < most:
+        distances = np.minimum(distances, ((scaled - scaled[chosen[-1]]) ** 2).sum(axis=1))
+        if not distances.any():
+            break
+        chosen.append(rng.choice(len(pool), p=distances / distances.sum()))
+    return pool[chosen]
 
 
 def principal_scores(Y: Array, most: int) -> Array:

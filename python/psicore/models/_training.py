@@ -4,17 +4,19 @@ import math
 import sys
 import warnings
 from collections.abc import Iterator
+from dataclasses import dataclass
 from functools import partial
 from itertools import islice
-from typing import NamedTuple, Never
+from typing import Any, NamedTuple, Never
 
 import numpy as np
 from sklearn.exceptions import ConvergenceWarning
 from tqdm import tqdm
 
+from psicore import _checks
 from psicore._checks import Array
+from psicore.models._objectives import Objective
 from psicore.models._optimiser import Point, ascend
-from psicore.models._parts import LatentBound
 
 # Steps with the signal and noise variances held. Freed at once, they would explain the data as
 # noise before the latent points had found their places.
@@ -30,29 +32,47 @@ class NoSignalWarning(UserWarning):
 
 class Trained(NamedTuple):
     x: Array
+    value: float  # without the offset
     history: Array  # the bound after each step
     converged: bool
 
 
+@dataclass(frozen=True)
+class Schedule:
+    max_iter: int
+    tol: float  # nats for each observed entry, over `window` steps
+    progress: bool | None = False
+    warm_up: int = WARM_UP
+    window: int = WINDOW
+
+    @classmethod
+    def of(cls, estimator: Any, **others: int) -> "Schedule":
+        max_iter, tol = (
+            _checks.count("max_iter", estimator.max_iter),
+            _checks.number("tol", estimator.tol, "non-negative"),
+        )
+        return cls(max_iter, tol, estimator.progress, **others)
+
+
 def train(
-    bound: LatentBound, max_iter: int, tol: float, progress: bool | None, offset: float
+    bound: Objective, schedule: Schedule, offset: float = 0.0, start: Array | None = None
 ) -> Trained:
     """Maximise the bound. `offset` is added to the values that are shown and returned."""
-    warm_up = min(WARM_UP, max_iter // 2)
-    x, history, converged = bound.start, list[float](), True
-    with _progress_bar(progress) as bar:
-        for point in _steps(bound, warm_up):
-            x = point.x
-            history.append(point.value + offset)
+    warm_up, window = min(schedule.warm_up, schedule.max_iter // 2), schedule.window
+    first = bound.evaluate(bound.start if start is None else start, hold_amplitudes=warm_up > 0)
+    last, history, converged = first, list[float](), True
+    with _progress_bar(schedule.progress) as bar:
+        for last in _steps(bound, first, warm_up):
+            history.append(last.value + offset)
             bar.set_postfix_str(f"bound {history[-1]:.1f}", refresh=False)
             bar.update()
-            judged = len(history) > warm_up + WINDOW
-            if judged and history[-1] - history[-1 - WINDOW] < tol * bound.observed:
+            judged = len(history) > warm_up + window
+            if judged and history[-1] - history[-1 - window] < schedule.tol * bound.observed:
                 break
-            if len(history) == max_iter:
+            if len(history) == schedule.max_iter:
                 converged = False
                 break
-    return Trained(x, np.array(history), converged)
+    return Trained(last.x, last.value, np.array(history), converged)
 
 
 def warn_if_unfinished(trained: Trained) -> None:
@@ -73,15 +93,16 @@ def warn_if_all_noise(name: str, standardised_noise: float) -> None:
         )
 
 
-def _steps(bound: LatentBound, warm_up: int) -> Iterator[Point]:
-    point = bound.evaluate(bound.start, hold_amplitudes=True)
-    held = ascend(partial(_try, bound, True), point)
-    for point in islice(held, warm_up):
-        yield point
-    yield from ascend(partial(_try, bound, False), bound.evaluate(point.x))
+def _steps(bound: Objective, point: Point, warm_up: int) -> Iterator[Point]:
+    if warm_up:
+        held = ascend(partial(_try, bound, True), point)
+        for point in islice(held, warm_up):
+            yield point
+        point = bound.evaluate(point.x)
+    yield from ascend(partial(_try, bound, False), point)
 
 
-def _try(bound: LatentBound, hold_amplitudes: bool, x: Array) -> Point:
+def _try(bound: Objective, hold_amplitudes: bool, x: Array) -> Point:
     """A trial step may overshoot into overflow or a singular matrix; it is then taken back."""
     try:
         with np.errstate(all="ignore"):

@@ -6,17 +6,11 @@ from typing import NamedTuple, Self
 import numpy as np
 
 from psicore._checks import Array
-from psicore._layer import Outputs, layer_bound
-from psicore.models._parts import Gaussians, MappingParams
+from psicore.kernels import Kernel
+from psicore.models._mappings import MappingParams
 
 # Fitted variances are the square of the spread, times a factor of the fit's.
 SMALLEST_SPREAD, LARGEST_SPREAD = 1e-140, 1e140
-
-
-class FittedMapping(NamedTuple):
-    params: MappingParams
-    mean_weights: Array
-    bound: float  # without the KL term
 
 
 class Units(NamedTuple):
@@ -24,9 +18,9 @@ class Units(NamedTuple):
     spread: float  # the root mean square of all centred entries
 
     @classmethod
-    def of(cls, name: str, Y: Array) -> Self:
+    def of(cls, name: str, Y: Array, may_be_constant: bool = False) -> Self:
         missing = np.isnan(Y)
-        if len(Y) < 2 or Y.shape[1] == 0:
+        if len(Y) < 2 - may_be_constant or Y.shape[1] == 0:
             raise ValueError(
                 f"{name} needs at least 2 rows and 1 column, but has {len(Y)} sample(s) and "
                 f"{Y.shape[1]} feature(s)"
@@ -38,6 +32,8 @@ class Units(NamedTuple):
         with np.errstate(over="ignore", under="ignore", invalid="ignore"):
             centred = Y - anchor
             if not (np.abs(centred) > 0).any():
+                if may_be_constant:
+                    return cls(anchor, float(abs(anchor).max()) or 1.0)
                 raise ValueError(f"{name} has nothing to model: every column is constant")
             shift = np.nanmean(centred, axis=0)
             spread = math.sqrt(np.nanmean((centred - shift) ** 2))
@@ -54,15 +50,59 @@ class Units(NamedTuple):
         The same data in other units differs in its last bits, which the optimiser would amplify
         until it reached another optimum.
         """
-        return np.rint((Y - self.mean) / self.spread * 2.0**24) / 2.0**24
+        return _rounded((Y - self.mean) / self.spread)
 
-    def restore(self, standardised: MappingParams, q: Gaussians, Y: Array) -> FittedMapping:
-        """The mapping in the caller's units, with its posterior and bound for the unrounded Y."""
-        params = standardised.scaled(self.spread)
-        # Dividing by a power of two keeps every digit, and brings any scale into range.
-        unit = 2.0 ** round(math.log2(self.spread))
-        kernel, Z, noise = params.scaled(1 / unit)
-        outputs = Outputs((Y - self.mean) / unit)
-        bound = layer_bound(kernel, *q, outputs, Z, noise)
-        value = bound.value - np.count_nonzero(~np.isnan(Y)) * math.log(unit)
-        return FittedMapping(params, bound.mean_weights / unit, float(value))
+    @property
+    def unit(self) -> float:
+        """The power of two nearest the spread. Dividing by it keeps every digit."""
+        return 2.0 ** round(math.log2(self.spread))
+
+    def centred(self, Y: Array) -> Array:
+        """Y for the final posterior: in `unit`, and not rounded."""
+        return (Y - self.mean) / self.unit
+
+    def restore(self, standardised: MappingParams, given: Kernel | None) -> MappingParams:
+        """The parameters in `unit`. Those that the caller's kernel fixes regain their last bits."""
+        params = standardised.scaled(self.spread / self.unit)
+        if given is None:
+            return params
+        exact = given._scaled(self.unit**-2)
+        return params._replace(
+            kernel=exact._with_flat(np.where(exact._free(), params.kernel._flat, exact._flat))
+        )
+
+
+class InputUnits(NamedTuple):
+    """The mean and variance of each column of X, which may have NaN."""
+
+    mean: Array
+    var: Array
+
+    @classmethod
+    def of(cls, X: Array) -> Self:
+        missing = np.isnan(X)
+        if (empty := missing.all(axis=0)).any():
+            raise ValueError(f"X has no observed value in column {empty.argmax()}")
+        anchor = X[missing.argmin(axis=0), np.arange(X.shape[1])]
+        return cls(anchor + np.nanmean(X - anchor, axis=0), np.nanvar(X - anchor, axis=0))
+
+    @property
+    def spread(self) -> Array:
+        return np.sqrt(np.where(self.var > 0, self.var, 1))
+
+    def standardise(self, X: Array) -> Array:
+        """Rounded, for the reason in Units.standardise."""
+        return _rounded((X - self.mean) / self.spread)
+
+    def with_unknowns(self, X: Array, var: Array | None) -> tuple[Array, Array | None]:
+        """Means and variances in which NaN has given way to its column's."""
+        if not (unknown := np.isnan(X)).any():
+            return X, var
+        return np.where(unknown, self.mean, X), np.where(
+            unknown, self.var, 0 if var is None else var
+        )
+
+
+def _rounded(values: Array) -> Array:
+    result: Array = np.rint(values * 2.0**24) / 2.0**24
+    return result

@@ -66,3 +66,14 @@ def deliver(result: Stack, out: Stack | None) -> Stack:
         return result
     out[...] = result
     return out
+
+
+def broadcast_axes(shape: tuple[int, ...], values: Stack) -> tuple[int, ...]:
+    padded = (1,) * (values.ndim - len(shape)) + shape
+    return tuple(axis for axis, length in enumerate(padded[:-2]) if length != values.shape[axis])
+
+
+def sum_to(shape: tuple[int, ...], values: Stack) -> Stack:
+    """The gradient for a stack of this shape, from that for its broadcast."""
+    axes = broadcast_axes(shape, values)
+    return (values.sum(axes) if axes else values).reshape(shape)

@@ -1,0 +1,103 @@
+"""GPs from inputs to outputs, each with its share of the optimiser's variables (see _latents)."""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from psicore._checks import Array
+from psicore._layer import LayerBound, Outputs, exact_evidence, layer_bound
+from psicore.kernels import Kernel
+from psicore.models._latents import Inputs
+
+# Of data with unit variance. Noise-free data would drive the noise below what the jitter on the
+# inducing inputs' covariance can resolve.
+NOISE_FLOOR = 1e-6
+
+# An inducing input serves several rows, so it is pinned down more tightly than any one of them.
+INDUCING_DAMPING = 0.3
+
+# While the kernel of a noise-free GP is fitted, this share of its variance stands in for noise.
+NUGGET = 1e-10
+
+
+class MappingParams(NamedTuple):
+    kernel: Kernel
+    Z: Array  # without rows for an exact GP
+    noise: float
+
+    def scaled(self, factor: float) -> "MappingParams":
+        """The same model for factor * Y."""
+        return MappingParams(self.kernel._scaled(factor**2), self.Z.copy(), self.noise * factor**2)
+
+
+class Mapping:
+    """A sparse GP. The variables are Z, and the logs of the free kernel parameters and the noise."""
+
+    noise_floor = NOISE_FLOOR
+
+    def __init__(self, outputs: Outputs, start: MappingParams, fixed_noise: bool = False) -> None:
+        self.outputs, self.kernel, self.shape = outputs, start.kernel, start.Z.shape
+        self.floor = 0.0 if fixed_noise else min(self.noise_floor, start.noise / 2)
+        self.values = np.append(self.kernel._flat, start.noise - self.floor)
+        self.free = np.append(self.kernel._free(), not fixed_noise)
+        self.start = np.concatenate([start.Z, np.log(self.values[self.free])], axis=None)
+        self.is_amplitude = np.append(self.kernel._amplitudes(), True)
+
+    def unpack(self, x: Array) -> MappingParams:
+        size, values = math.prod(self.shape), self.values.copy()
+        values[self.free] = np.exp(x[size:])
+        return MappingParams(
+            self.kernel._with_flat(values[:-1]),
+            x[:size].reshape(self.shape),
+            self.floor + values.item(-1),
+        )
+
+    def bound(self, params: MappingParams, q: Inputs) -> LayerBound:
+        return layer_bound(params.kernel, q.mean, q.var, self.outputs, params.Z, params.noise)
+
+    def gradient(self, x: Array, bound: LayerBound) -> list[Array]:
+        return [
+            bound.dZ,
+            np.append(bound.dparams, bound.dnoise)[self.free] * np.exp(x[bound.dZ.size :]),
+        ]
+
+    def metric(self, params: MappingParams, q: Inputs, hold_amplitudes: bool) -> list[Array]:
+        logs = np.full(self.free.size, 1 / self.outputs.rows)
+        logs[-1] = 2 / self.outputs.observed
+        return [
+            np.tile(self.inducing_metric(params, q), self.shape[0]),
+            (logs * ~(self.is_amplitude & hold_amplitudes))[self.free],
+        ]
+
+    def inducing_metric(self, params: MappingParams, q: Inputs) -> Array:
+        assert q.var is not None
+        rows = len(q.var)
+        result: Array = INDUCING_DAMPING * np.exp(np.ones(rows) @ np.log(q.var) / rows)
+        return result
+
+
+class ObservedMapping(Mapping):
+    """For inputs whose variances say nothing of how far an inducing input should move."""
+
+    def __init__(self, outputs: Outputs, start: MappingParams, fixed_noise: bool = False) -> None:
+        super().__init__(outputs, start, fixed_noise)
+        self.reach = start.Z.var(axis=0) if len(start.Z) else np.zeros(self.shape[1])
+
+    def inducing_metric(self, params: MappingParams, q: Inputs) -> Array:
+        relevance = params.kernel._relevance(self.shape[1])[0]
+        return self.reach / (1 + self.reach * relevance) * (self.shape[0] / self.outputs.rows)
+
+
+class ExactMapping(ObservedMapping):
+    """An exact GP on certain inputs."""
+
+    noise_floor = 1e-8
+
+    def bound(self, params: MappingParams, q: Inputs) -> LayerBound:
+        kernel, X = params.kernel, q.mean
+        noise = np.full(len(X), params.noise) if params.noise else NUGGET * kernel._native.diag(X)
+        value, dX, dY, dnoise, dparams = exact_evidence(kernel, X, self.outputs, noise)
+        if not params.noise:
+            dparams += kernel._native.diag_vjp(NUGGET * dnoise, X)[1]
+        return LayerBound(value, dX, X[:0], dY, params.Z, dparams, float(dnoise.sum()))

@@ -1,0 +1,169 @@
+"""What a fitted mapping predicts, at certain or uncertain inputs."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from psicore import _core, linalg
+from psicore._checks import Array
+from psicore._layer import DEFAULT_JITTER, Outputs
+from psicore.kernels import Kernel
+
+CHUNK_ENTRIES = 2**20  # of any temporary
+
+
+@dataclass(frozen=True)
+class Posterior:
+    """With k = kernel(Z, x) and w = factor⁻¹ k, column d of f(x) has
+
+    mean kᵀ weights[:, d] and variance kernel(x, x) - |w|² + |precisions[patterns[d]]⁻¹ w|².
+
+    An exact GP has its training inputs for Z, and no last term.
+    """
+
+    kernel: Kernel
+    Z: Array
+    noise: float
+    weights: Array
+    factor: Array
+    precisions: Array
+    patterns: NDArray[np.intp]
+
+    @classmethod
+    def collapsed(
+        cls,
+        kernel: Kernel,
+        Z: Array,
+        noise: float,
+        layer: _core.Layer,
+        sums: Array,
+        patterns: _core.Patterns,
+    ) -> tuple[Self, float]:
+        """From a layer's sums; with the bound."""
+        value, cotangents, *_ = layer.collapse(sums, noise)
+        weights, factor, precisions = layer.posterior(cotangents)
+        pattern_of = np.zeros(weights.shape[1], np.intp)
+        for p, columns in enumerate(patterns):
+            pattern_of[columns] = p
+        return cls(
+            kernel,
+            Z.copy(),
+            noise,
+            weights,
+            factor,
+            precisions.reshape(-1, *factor.shape),
+            pattern_of,
+        ), value
+
+    @classmethod
+    def sparse(
+        cls,
+        kernel: Kernel,
+        Z: Array,
+        noise: float,
+        mean: Array,
+        var: Array | None,
+        outputs: Outputs,
+    ) -> tuple[Self, float]:
+        layer = _core.Layer(kernel._native, Z, outputs.patterns, DEFAULT_JITTER)
+        return cls.collapsed(
+            kernel, Z, noise, layer, layer.accumulate(mean, var, outputs.Y), outputs.patterns
+        )
+
+    @classmethod
+    def exact(cls, kernel: Kernel, X: Array, noise: float, factor: Array, Y: Array) -> Self:
+        """`factor` is that of the covariance of Y."""
+        weights, none = linalg.cho_solve(factor, Y), np.empty((0, *factor.shape))
+        return cls(kernel, X.copy(), noise, weights, factor, none, np.zeros(Y.shape[1], np.intp))
+
+    def scaled(self, unit: float) -> Self:
+        """The same for unit * Y."""
+        kernel, noise = self.kernel._scaled(unit**2), self.noise * unit**2
+        return replace(
+            self, kernel=kernel, noise=noise, weights=self.weights / unit, factor=self.factor * unit
+        )
+
+    def mean(self, X: Array, var: Array | None = None) -> Array:
+        if var is None:
+            return self.kernel._native.product(X, self.Z, self.weights)
+        none = np.empty((0, len(self.Z), len(self.Z)))
+        result = np.empty((len(X), self.weights.shape[1]))
+        for rows in chunks(len(X), len(self.Z)):
+            result[rows] = (
+                _core.row_moments(self.kernel._native, X[rows], var[rows], self.Z, none)[1]
+                @ self.weights
+            )
+        return result
+
+    def moments(self, X: Array, var: Array | None = None) -> tuple[Array, Array]:
+        """The (N, D) mean and variance of f(x), for x ~ N(X[n], diag var[n]). Noise is left out."""
+        mean, variance = np.empty((2, len(X), self.weights.shape[1]))
+        for rows in chunks(len(X), len(self.Z)):
+            if var is None:
+                psi0, psi1 = (
+                    self.kernel._native.diag(X[rows]),
+                    np.empty((len(self.Z), len(X[rows]))),
+                )
+                self.kernel._native.matrix(self.Z, X[rows], psi1)
+                left, spread = psi0[None], 0.0
+            else:
+                psi0, by_row, explained = _core.row_moments(
+                    self.kernel._native, X[rows], var[rows], self.Z, self.explained
+                )
+                psi1, left, spread = by_row.T, psi0 - explained.T, self._spread(X[rows], var[rows])
+            mean[rows] = psi1.T @ self.weights
+            whitened = linalg.solve_triangular(self.factor, psi1)
+            left = left - _squares(whitened)
+            if len(self.precisions):
+                left = left + [
+                    _squares(linalg.solve_triangular(F, whitened)) for F in self.precisions
+                ]
+            variance[rows] = np.maximum(left.T[:, self.patterns] + spread, 0)
+        return mean, variance
+
+    def covariance(self, X: Array) -> Array:
+        """Of any column of f at the rows of X, where all columns have one pattern."""
+        whitened = linalg.solve_triangular(self.factor, self.kernel(self.Z, X))
+        result: Array = self.kernel(X) - whitened.T @ whitened
+        for F in self.precisions:
+            restored = linalg.solve_triangular(F, whitened)
+            result += restored.T @ restored
+        np.fill_diagonal(result, self.moments(X)[1][:, 0])
+        return result
+
+    @cached_property
+    def explained(self) -> Array:
+        """For each pattern, the Ω with variance = kernel(x, x) - kᵀ Ω k."""
+        if not len(self.precisions):
+            return linalg.cho_inverse(self.factor)[None]
+        half = linalg.solve_triangular(
+            self.factor, np.eye(len(self.Z)) - linalg.cho_inverse(self.precisions), transposed=True
+        )
+        both = linalg.solve_triangular(self.factor, half.mT, transposed=True)
+        return np.ascontiguousarray(both + both.mT) / 2
+
+    def _spread(self, X: Array, var: Array) -> Array:
+        """The variance of the mean function under uncertain inputs."""
+        result = np.empty((len(X), self.weights.shape[1]))
+        for columns in chunks(result.shape[1], len(self.Z) ** 2):
+            weights = self.weights[:, columns].T.copy()
+            result[:, columns] = _core.row_moments(
+                self.kernel._native, X, var, self.Z, weights[:, None] * weights[..., None]
+            )[2]
+        return result
+
+
+def chunks(count: int, width: int) -> Iterator[slice]:
+    """Slices over `count` items of so many entries each."""
+    length = max(1, CHUNK_ENTRIES // max(width, 1))
+    length = length if length < 384 else length - length % 384  # whole tiles and panels
+    return (slice(first, first + length) for first in range(0, count, length))
+
+
+def _squares(columns: Array) -> Array:
+    result: Array = np.einsum("mn,mn->n", columns, columns)
+    return result

@@ -1,0 +1,254 @@
+"""What the exact and the sparse regressor share: their start, their search and their predictions."""
+
+import math
+from collections.abc import Mapping as Dictionary
+from typing import Any, Literal
+
+import numpy as np
+from numpy.typing import ArrayLike
+from sklearn.base import RegressorMixin
+
+from psicore import _checks
+from psicore._checks import Array
+from psicore.kernels import RBF, Kernel
+from psicore.kernels._base import require_kernel
+from psicore.models._estimator import Estimator, Seed
+from psicore.models._latents import Latents
+from psicore.models._mappings import Mapping, MappingParams
+from psicore.models._objectives import LatentBound, Objective, WithPrior
+from psicore.models._posterior import Posterior
+from psicore.models._training import Schedule, Trained, _try, train
+from psicore.models._units import Units
+from psicore.stats import Normal
+
+Hyperprior = Literal["default"] | Dictionary[str, tuple[ArrayLike, ArrayLike]] | None
+
+TYPICAL_NOISE = 0.03  # of the variance of y
+
+# The default hyperpriors' standard deviations, of the logs, by the end of a parameter's name
+DEVIATIONS = {"variance": 3.0, "noise": 3.0, "lengthscale": 2.0}
+OTHER_DEVIATION = 1.0
+
+# The default kernel starts at whichever of these multiples of its typical lengthscales is best.
+FIRST_LENGTHSCALES = (1.0, 0.3, 0.1, 0.03)
+
+
+def targets(y: Any, rows: int) -> Array:
+    if y is None:
+        raise ValueError("this estimator requires y to be passed, but the target y is None")
+    checked = _checks.array("y", y)
+    if checked.ndim not in (1, 2) or len(checked) != rows:
+        raise ValueError(
+            f"y must have shape ({rows},) or ({rows}, D) to match X, not {checked.shape}"
+        )
+    return checked
+
+
+def as_columns(y: Array) -> Array:
+    return y[:, None] if y.ndim == 1 else y
+
+
+class Regressor(RegressorMixin, Estimator):
+    kernel: Kernel | None
+    noise: float | None
+    fixed_noise: bool
+    hyperprior: Hyperprior
+    n_restarts: int
+    warm_start: bool
+    random_state: Seed
+    _posterior: Posterior
+
+    def predict(
+        self,
+        X: ArrayLike,
+        return_std: bool = False,
+        return_cov: bool = False,
+        *,
+        X_var: ArrayLike | None = None,
+        with_noise: bool = False,
+    ) -> Any:
+        """The posterior mean of the function, and on request its standard deviation or covariance.
+
+        `with_noise` gives those of a new observation instead. `X_var`, which broadcasts to X, makes
+        the inputs Gaussian with these variances. With several outputs, they come last.
+        """
+        X, var = self._inputs(X, X_var)
+        posterior, extra = self._posterior, self.noise_ * with_noise
+        if return_std and return_cov:
+            raise ValueError("ask for return_std or return_cov, not both")
+        if return_std:
+            mean, variance = posterior.moments(X, var)
+            return self._shaped(mean) + self.mean_, self._shaped(np.sqrt(variance + extra))
+        mean = self._shaped(posterior.mean(X, var)) + self.mean_
+        if not return_cov:
+            return mean
+        if var is not None:
+            raise ValueError("return_cov needs inputs that are certain")
+        covariance = posterior.covariance(X)
+        covariance[np.diag_indices(len(X))] += extra
+        return mean, self._shaped(np.repeat(covariance[..., None], np.size(self.mean_), axis=-1))
+
+    def sample_y(
+        self,
+        X: ArrayLike,
+        n_samples: int = 1,
+        random_state: Seed = None,
+        *,
+        with_noise: bool = False,
+    ) -> Array:
+        """Joint draws from the posterior at the rows of X, along a new last axis."""
+        count, rng = (
+            _checks.count("n_samples", n_samples),
+            _checks.generator("random_state", random_state),
+        )
+        mean, covariance = self.predict(X, return_cov=True, with_noise=with_noise)
+        values, vectors = np.linalg.eigh(covariance if mean.ndim == 1 else covariance[..., 0])
+        draws: Array = np.tensordot(
+            vectors * np.sqrt(np.maximum(values, 0)), rng.standard_normal((*mean.shape, count)), 1
+        )
+        draws += mean[..., None]
+        return draws
+
+    def log_predictive_density(
+        self, X: ArrayLike, y: ArrayLike, *, X_var: ArrayLike | None = None
+    ) -> Array:
+        """log p(y[n] | X[n], the training data) for each row, noise included."""
+        mean, deviation = self.predict(X, return_std=True, X_var=X_var, with_noise=True)
+        observed = as_columns(targets(y, len(mean)))
+        if observed.shape != as_columns(mean).shape:
+            raise ValueError(f"y must have shape {mean.shape}, not {np.shape(y)}")
+        # A noise-free fit knows its own rows only to rounding.
+        floor = 1e-8 * np.sqrt(self.kernel_.diag(self._posterior.Z[:1]))
+        return np.sum(
+            Normal(as_columns(mean), np.maximum(as_columns(deviation), floor)).logpdf(observed),
+            axis=1,
+        )
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.target_tags.multi_output = True
+        return tags
+
+    def _inputs(self, X: ArrayLike, X_var: ArrayLike | None) -> tuple[Array, Array | None]:
+        X = self._new_rows("X", X)
+        return X, input_variances(X, X_var)
+
+    def _shaped(self, columns: Array) -> Array:
+        return columns[..., 0] if np.ndim(self.mean_) == 0 else columns
+
+    def _start(self, X: Array, units: Units) -> tuple[Kernel, float]:
+        """The kernel and the noise, for y of unit variance."""
+        if self._is_warm():
+            return self.kernel_._scaled(units.spread**-2), self.noise_ / units.spread**2
+        if self.noise is None and self.fixed_noise:
+            raise ValueError("fixed_noise needs a value for noise")
+        noise = (
+            TYPICAL_NOISE
+            if self.noise is None
+            else _checks.number("noise", self.noise, "non-negative") / units.spread**2
+        )
+        if self.kernel is None:
+            return RBF(np.ones(X.shape[1]))._typical(X, 1.0), noise
+        require_kernel(self.kernel)
+        return self.kernel._scaled(units.spread**-2), noise
+
+    def _search(
+        self,
+        latents: Latents,
+        mapping: Mapping,
+        X: Array,
+        units: Units,
+        schedule: Schedule,
+        rng: np.random.Generator,
+    ) -> tuple[LatentBound, Objective, Trained]:
+        """The bound, what was maximised, and the best of the fits from all the starts."""
+        restarts = 0 if self.n_restarts == 0 else _checks.count("n_restarts", self.n_restarts)
+        bound = LatentBound(latents, [mapping])
+        objective: Objective = bound
+        if self.hyperprior is not None:
+            objective = WithPrior(bound, *_log_prior(self.hyperprior, mapping, X, units))
+        starts, logs = [bound.start], bound.start.size - np.count_nonzero(mapping.free)
+        if self.kernel is None and not self._is_warm():
+            direction = np.append(np.zeros(logs), ~mapping.is_amplitude[mapping.free])
+            options = (bound.start + math.log(factor) * direction for factor in FIRST_LENGTHSCALES)
+            starts = [max(options, key=lambda x: _try(objective, False, x).value)]
+        if restarts:
+            centre, deviation = _log_prior("default", mapping, X, units)
+            draws = (
+                np.append(bound.start[:logs], rng.normal(centre, deviation / 2))
+                for _ in range(restarts)
+            )
+            starts += [x for x in draws if _try(objective, False, x).value > -math.inf]
+        offset = -bound.observed * math.log(units.spread)
+        return (
+            bound,
+            objective,
+            max((train(objective, schedule, offset, x) for x in starts), key=lambda fit: fit.value),
+        )
+
+    def _finish(self, posterior: Posterior, units: Units, y: Array, trained: Trained) -> None:
+        self._posterior = posterior.scaled(units.unit)
+        self.kernel_, self.noise_ = self._posterior.kernel, self._posterior.noise
+        self.mean_ = units.mean.item() if y.ndim == 1 else units.mean
+        self.relevance_ = self.kernel_._relevance(posterior.Z.shape[1])[0]
+        self.bound_history_, self.converged_, self.n_iter_ = (
+            trained.history,
+            trained.converged,
+            len(trained.history),
+        )
+
+    def _restored(self, standardised: MappingParams, units: Units) -> MappingParams:
+        params = units.restore(standardised, self.kernel)
+        return (
+            params._replace(noise=self.noise / units.unit**2)
+            if self.fixed_noise and self.noise
+            else params
+        )
+
+
+def input_variances(X: Array, X_var: ArrayLike | None) -> Array | None:
+    if X_var is None:
+        return None
+    var = _checks.array("X_var", X_var, "non-negative")
+    try:
+        return np.broadcast_to(var, X.shape).copy()
+    except ValueError:
+        raise ValueError(
+            f"X_var has shape {var.shape}, which does not broadcast to X's {X.shape}"
+        ) from None
+
+
+def _log_prior(
+    hyperprior: Hyperprior, mapping: Mapping, X: Array, units: Units
+) -> tuple[Array, Array]:
+    """The mean and standard deviation of the log of each free parameter."""
+    medians: dict[str, Any] = {**mapping.kernel._typical(X, 1.0).params, "noise": TYPICAL_NOISE}
+    sizes = list(map(np.size, medians.values()))
+    scale: Any = 1.0
+    if isinstance(hyperprior, str) and hyperprior == "default":
+        deviations: dict[str, Any] = {
+            name: DEVIATIONS.get(name.split(".")[-1], OTHER_DEVIATION) for name in medians
+        }
+    elif isinstance(hyperprior, Dictionary) and hyperprior.keys() <= medians.keys():
+        deviations, scale = (
+            dict.fromkeys(medians, np.inf),
+            np.where(mapping.is_amplitude, units.spread**-2, 1),
+        )
+        for name, pair in hyperprior.items():
+            if len(pair) != 2 or any(
+                np.size(part) not in (1, np.size(medians[name])) for part in pair
+            ):
+                raise ValueError(
+                    f"hyperprior[{name!r}] must be (median, standard deviation of the log)"
+                )
+            medians[name], deviations[name] = (
+                _checks.array(f"hyperprior[{name!r}]", part, "positive") for part in pair
+            )
+    else:
+        raise ValueError(
+            f'hyperprior must be None, "default" or a dict with keys among {", ".join(medians)}'
+        )
+    median, deviation = (
+        np.concatenate(list(map(np.resize, part.values(), sizes))) for part in (medians, deviations)
+    )
+    return np.log(median * scale)[mapping.free], deviation[mapping.free]

@@ -1,0 +1,55 @@
+"""Pieces of densities that keep their digits where the textbook terms cancel."""
+
+from typing import Any
+
+import numpy as np
+
+from psicore._core import special_ufuncs as _make
+
+LOG_2PI = float(np.log(2 * np.pi))
+
+stirling_gap = _make.stirling_gap("ln a! - (a ln a - a)")
+digamma_gap = _make.digamma_gap("ψ(a) - ln a")
+log = _make.logarithm("ln x, faster than NumPy's and without its warnings")
+deviance = _make.poisson_deviance("deviance(a, u, v): a ln(a / x) + x - a, with x = u v")
+dirichlet_term = _make.dirichlet_term(
+    "dirichlet_term(a, total, x): (a - 1) ln r - a (r - 1), r = total x / a"
+)
+beta_logpdf = _make.beta_logpdf("beta_logpdf(a, b, x)")
+binomial_logpmf = _make.binomial_logpmf("binomial_logpmf(n, p, k)")
+gamma_logpdf_by_rate = _make.gamma_logpdf_by_rate("gamma_logpdf_by_rate(a, rate, x)")
+gamma_logpdf_by_scale = _make.gamma_logpdf_by_scale("gamma_logpdf_by_scale(a, scale, x)")
+normal_logpdf = _make.normal_logpdf("normal_logpdf(loc, scale, x)")
+normal_cdf = _make.normal_cdf("Φ(z)")
+normal_logcdf = _make.normal_logcdf("ln Φ(z)")
+normal_quantile = _make.normal_quantile("The z with Φ(z) = p")
+student_logpdf = _make.student_logpdf("student_logpdf(df, z)")
+student_cdf = _make.student_cdf("student_cdf(df, z)")
+student_logcdf = _make.student_logcdf("student_logcdf(df, z)")
+student_quantile = _make.student_quantile("student_quantile(df, p)")
+
+
+def gamma_entropy(a: Any) -> Any:
+    """At scale 1."""
+    return stirling_gap(a) + (1 - a) * digamma_gap(a)
+
+
+def gamma_divergence(a: Any, b: Any, ratio: Any) -> Any:
+    """KL(Gamma(a, scale=ratio) || Gamma(b, scale=1))"""
+    return (
+        deviance(b, a, ratio)
+        + (a - b) * digamma_gap(a)
+        + (stirling_gap(b) - stirling_gap(a))
+        + np.log(a / b)
+    )
+
+
+def log_gamma_draws(a: Any, shape: tuple[int, ...], rng: np.random.Generator) -> Any:
+    """The logs of gamma variables, which at tiny shapes would themselves underflow."""
+    return np.log(rng.standard_gamma(a + 1, shape)) - rng.standard_exponential(shape) / a
+
+
+def total(values: Any) -> Any:
+    """The sum over the last axis; NumPy's own is slow when that is short."""
+    with np.errstate(invalid="ignore"):
+        return values @ np.ones(values.shape[-1])

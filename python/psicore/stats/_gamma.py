@@ -1,0 +1,245 @@
+"""The gamma distribution, and the Wishart, which extends it to matrices."""
+
+from typing import ClassVar, Self
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from psicore import _checks, linalg, special
+from psicore.stats import _functions as f
+from psicore.stats._base import (
+    SLACK,
+    Continuous,
+    ExponentialFamily,
+    Shape,
+    Univariate,
+    Values,
+    definite,
+    diagonal,
+    frozen,
+    is_symmetric,
+    only_one,
+    outer,
+)
+from psicore.stats._summary import Summary, observations, require_spread, summarised
+
+_TAILS = (special.gammainc, special.log_gammainc), (special.gammaincc, special.log_gammaincc)
+
+
+class Gamma(Continuous, Univariate, ExponentialFamily):
+    """p(x) ∝ x^(a - 1) exp(-rate x), with `rate` or `scale` = 1 / rate."""
+
+    a: Values
+
+    def __init__(
+        self, a: ArrayLike, *, rate: ArrayLike | None = None, scale: ArrayLike | None = None
+    ) -> None:
+        only_one(rate=rate, scale=scale)
+        name, unit = ("scale", 1.0 if scale is None else scale) if rate is None else ("rate", rate)
+        self._define(
+            a=_checks.values("a", a, "positive"), **{name: _checks.values(name, unit, "positive")}
+        )
+
+    @property
+    def rate(self) -> Values:
+        return self.params["rate"] if "rate" in self.params else 1 / self.params["scale"]
+
+    @property
+    def scale(self) -> Values:
+        return self.params["scale"] if "scale" in self.params else 1 / self.params["rate"]
+
+    def logpdf(self, x: ArrayLike) -> Values:
+        density = f.gamma_logpdf_by_rate if "rate" in self.params else f.gamma_logpdf_by_scale
+        return density(*self.params.values(), self._points(x))
+
+    def mean(self) -> Values:
+        return self.a * self.scale
+
+    def var(self) -> Values:
+        return self.a * self.scale * self.scale
+
+    def mode(self) -> Values:
+        return np.maximum(self.a - 1, 0) * self.scale
+
+    def entropy(self) -> Values:
+        return f.gamma_entropy(self.a) + np.log(self.scale)
+
+    def natural_parameters(self) -> tuple[Values, ...]:
+        return self._full(self.a - 1), self._full(-self.rate)
+
+    def sufficient_statistics(self, x: ArrayLike) -> tuple[Values, ...]:
+        x = self._points(x, domain="positive")
+        return np.log(x), +x
+
+    def log_normalizer(self) -> Values:
+        return special.gammaln(self.a) + self.a * np.log(self.scale)
+
+    @classmethod
+    def summarize(cls, x: ArrayLike, weights: ArrayLike | None = None) -> Summary:
+        return Summary.of("log", observations(x, 0, "positive"), weights)
+
+    @classmethod
+    def fit(cls, x: ArrayLike | Summary, weights: ArrayLike | None = None) -> Self:
+        """By maximum likelihood."""
+        summary = summarised(cls, x, weights, "log")
+        a = _shape_for(summary, 1)
+        return cls(a, scale=summary.mean / a)
+
+    def _tail(self, x: Values, upper: bool, log: bool) -> Values:
+        with np.errstate(over="ignore"):
+            t = x * self.rate if "rate" in self.params else x / self.scale
+        return _TAILS[upper][log](self.a, np.maximum(t, 0))
+
+    def _quantile(self, q: Values, upper: bool) -> Values:
+        return (special.gammainccinv if upper else special.gammaincinv)(self.a, q) * self.scale
+
+    def _draw(self, shape: Shape, rng: np.random.Generator) -> Values:
+        if np.all(self.a > 0.1):
+            return rng.standard_gamma(self.a, shape) * self.scale
+        return np.exp(f.log_gamma_draws(self.a, shape, rng) + np.log(self.scale))
+
+    def _divergence(self, other: Self) -> Values:
+        return f.gamma_divergence(self.a, other.a, self.scale / other.scale)
+
+
+class Wishart(Continuous, ExponentialFamily):
+    """The sum of `df` outer products of N(0, scale) vectors, for any real df above d - 1.
+
+    Everything goes through Bartlett's form x = L A Aᵀ Lᵀ, where L Lᵀ = scale and A is lower
+    triangular: A[i, i]² is χ² with df - i degrees of freedom, and the rest are standard normal.
+    """
+
+    df: Values
+    scale: Values
+    factor: Values
+    _event_axes: ClassVar = {"scale": 2}
+
+    def __init__(self, df: ArrayLike, scale: ArrayLike) -> None:
+        df, (scale, factor) = _checks.values("df", df), definite("scale", scale)
+        _checks.require(
+            "df",
+            df,
+            df > scale.shape[-1] - 1,
+            f"above {scale.shape[-1] - 1}, one less than the dimension",
+        )
+        self._define(df=df, scale=scale)
+        vars(self).update(factor=frozen(factor))
+
+    def logpdf(self, x: ArrayLike) -> Values:
+        X, d = self._points(x, self.scale.shape[-2:]), self._size
+        root, info = linalg.cholesky_ex(X)
+        root[info != 0] = np.eye(d)
+        with np.errstate(invalid="ignore", over="ignore"):
+            inside = (info == 0) & is_symmetric(X, SLACK[_checks.precision(x)])
+            A = linalg.solve_triangular(self.factor, root)
+            squares = diagonal(A) ** 2
+            below = np.tensordot(A * A, np.tri(d, k=-1))
+        terms = (
+            f.gamma_logpdf_by_rate(self._shapes, 0.5, squares)
+            - np.log(diagonal(A)) * np.arange(d)[::-1]
+        )
+        return np.where(inside, f.total(terms) - below / 2 - self._log_volume(), -np.inf)[()]
+
+    def mean(self) -> Values:
+        return self.df[..., None, None] * self.scale
+
+    def var(self) -> Values:
+        return self.df[..., None, None] * (
+            self.scale**2 + outer(diagonal(self.scale), diagonal(self.scale))
+        )
+
+    def mode(self) -> Values:
+        """NaN for df below d + 1, where the density has no maximum."""
+        excess = self.df - self._size - 1
+        return np.where(excess >= 0, excess, np.nan)[..., None, None] * self.scale
+
+    def entropy(self) -> Values:
+        d = self._size
+        terms = (
+            f.gamma_entropy(self._shapes)
+            + np.log(2)
+            + (special.digamma(self._shapes) + np.log(2)) * np.arange(d)[::-1] / 2
+        )
+        return f.total(terms) + d * (d - 1) / 4 + self._log_volume()
+
+    def expected_logdet(self) -> Values:
+        return (
+            special.multidigamma(self.df / 2, self._size)
+            + linalg.cho_logdet(self.factor)
+            + self._size * np.log(2)
+        )
+
+    def natural_parameters(self) -> tuple[Values, ...]:
+        return self._full((self.df - self._size - 1) / 2), self._full(
+            -linalg.cho_inverse(self.factor) / 2, 2
+        )
+
+    def sufficient_statistics(self, x: ArrayLike) -> tuple[Values, ...]:
+        X, root = definite("x", x, self._size)
+        return linalg.cho_logdet(root), +X
+
+    def log_normalizer(self) -> Values:
+        return special.multigammaln(self.df / 2, self._size) + self.df / 2 * (
+            linalg.cho_logdet(self.factor) + self._size * np.log(2)
+        )
+
+    @classmethod
+    def summarize(cls, x: ArrayLike, weights: ArrayLike | None = None) -> Summary:
+        return Summary.of("logdet", definite("x", observations(x, 2))[0], weights)
+
+    @classmethod
+    def fit(cls, x: ArrayLike | Summary, weights: ArrayLike | None = None) -> Self:
+        """By maximum likelihood."""
+        summary = summarised(cls, x, weights, "logdet")
+        df = 2 * _shape_for(summary, summary.mean.shape[-1])
+        return cls(df, summary.mean / df[..., None, None])
+
+    @property
+    def _size(self) -> int:
+        return int(self.scale.shape[-1])
+
+    @property
+    def _shapes(self) -> Values:
+        return (self.df[..., None] - np.arange(self._size)) / 2
+
+    def _log_volume(self) -> Values:
+        d = self._size
+        return (d + 1) / 2 * linalg.cho_logdet(self.factor) + d * (d - 1) / 4 * f.LOG_2PI
+
+    def _draw_factor(self, shape: Shape, rng: np.random.Generator) -> Values:
+        d, i = self._size, np.arange(self._size)
+        A = np.tril(rng.standard_normal((*shape, d, d)))
+        A[..., i, i] = np.exp((f.log_gamma_draws(self._shapes, (*shape, d), rng) + np.log(2)) / 2)
+        return self.factor @ A
+
+    def _draw(self, shape: Shape, rng: np.random.Generator) -> Values:
+        root = self._draw_factor(shape, rng)
+        return root @ root.mT
+
+    def _divergence(self, other: Self) -> Values:
+        A = linalg.solve_triangular(other.factor, self.factor)
+        ratio = diagonal(A)
+        terms = (
+            f.gamma_divergence(self._shapes, other._shapes, ratio**2)
+            + f.deviance(1.0, ratio, ratio) * np.arange(self._size) / 2
+        )
+        return f.total(terms) + self.df / 2 * f.total(f.total(np.tril(A, -1) ** 2))
+
+
+def _shape_for(summary: Summary, d: int) -> Values:
+    """The a with Σi (ln a - ψ(a - i / 2)) equal to the mean spread.
+
+    The left side is nearly inversely proportional to a - (d - 1) / 2, by a factor that changes
+    slowly; so the secant method in the logs of both converges in a few steps.
+    """
+    require_spread(summary.spread)
+    target, above = np.log(summary.spread / summary.count), np.arange(d) / 2
+
+    def miss(log_excess: Values) -> Values:
+        shapes = np.exp(log_excess)[..., None] + above
+        return np.log(f.total(np.log1p(above[::-1] / shapes) - f.digamma_gap(shapes))) - target
+
+    x = -target
+    while abs(gap := miss(x)).max(initial=0) > 1e-13 * (1 + abs(target).max(initial=0)):
+        x = x - gap * 1e-5 / (miss(x + 1e-5) - gap)
+    return np.exp(x) + above[-1]

@@ -1,0 +1,140 @@
+"""Sufficient statistics in a form that merges stably."""
+
+from dataclasses import dataclass
+from typing import Any, Literal, Self
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from psicore import _checks, _core, linalg
+from psicore._checks import Domain
+from psicore.stats._base import Values, diagonal, outer
+from psicore.stats._functions import deviance, total
+
+Kind = Literal["mean", "square", "outer", "log", "logdet"]
+
+
+@dataclass(frozen=True)
+class Summary:
+    """The total weight, the mean and the spread of some observations. `a + b` pools two.
+
+    `spread` is the weighted sum of a divergence of each x from the mean m. By `kind` that is
+    (x - m)², (x - m)(x - m)ᵀ, ln m - ln x, or ln det m - ln det x. Such sums pool without
+    cancellation (Chan, Golub & LeVeque 1983). The mean is origin + offset, so that data far from
+    zero keeps its digits.
+    """
+
+    kind: Kind
+    count: float
+    origin: Values
+    offset: Values
+    spread: Values
+
+    @property
+    def mean(self) -> Values:
+        return self.origin + self.offset
+
+    @classmethod
+    def of(cls, kind: Kind, x: Values, weights: ArrayLike | None = None) -> Self:
+        """Observations lie along the first axis."""
+        w = None if weights is None else weights_for(x, weights)
+        count, shape = float(len(x) if w is None else w.sum()), x.shape[1:]
+        if count == 0:
+            return cls(kind, 0.0, np.ones(shape), np.zeros(shape), 0.0)
+        # The first pass finds an origin near the mean, and the second what is left.
+        anchor = np.array(x[0 if w is None else w.argmax()])
+        origin = np.array(
+            anchor + _core.sum_deviations(_core.Spread.none, x, w, anchor)[0].reshape(shape) / count
+        )
+        shift, spread = _core.sum_deviations(
+            getattr(_core.Spread, kind, _core.Spread.none), x, w, origin
+        ).reshape(2, *shape)
+        offset = shift / count
+        if kind in ("outer", "logdet"):
+            spread = _spread(kind, w, x, x - origin, origin)
+        spread = spread - _spread(
+            kind, np.array([count]), (origin + offset)[None], offset[None], origin
+        )
+        return cls(kind, count, origin[()], offset, spread)
+
+    def __add__(self, other: Self) -> Self:
+        if not isinstance(other, Summary) or other.kind != self.kind:
+            return NotImplemented
+        if not (self.count and other.count):
+            return self if self.count else other
+        count, gap = (
+            self.count + other.count,
+            (other.origin - self.origin) + (other.offset - self.offset),
+        )
+        w, origin = (
+            np.array([self.count, other.count]),
+            (self.count * self.origin + other.count * other.origin) / count,
+        )
+        offset = (
+            sum(part.count * ((part.origin - origin) + part.offset) for part in (self, other))
+            / count
+        )
+        means, deviations = (
+            np.stack(np.broadcast_arrays(self.mean, other.mean)),
+            np.multiply.outer([-w[1] / count, w[0] / count], gap),
+        )
+        between = _spread(self.kind, w, means, deviations, origin + offset)
+        return type(self)(self.kind, count, origin, offset, self.spread + other.spread + between)
+
+    def scatter_about(self, centre: Values) -> Values:
+        """Σ (x - centre)², or the sum of outer products."""
+        gap = (self.origin - centre) + self.offset
+        return self.spread + self.count * (gap**2 if self.kind == "square" else outer(gap, gap))
+
+
+def observations(x: ArrayLike, event_axes: int, domain: Domain = "finite") -> Values:
+    checked = _checks.array("x", x, domain)
+    if checked.ndim <= event_axes:
+        raise ValueError(
+            f"x must have observations along its first axis and at least {event_axes + 1} axes, not shape {checked.shape}"
+        )
+    return checked
+
+
+def weights_for(x: Values, weights: ArrayLike | None) -> Values:
+    if weights is None:
+        return np.ones(len(x))
+    _checks.array("weights", weights, "non-negative")
+    return _checks.shaped("weights", weights, (len(x),))
+
+
+def summarised(family: Any, x: Any, weights: ArrayLike | None, kind: Kind, **known: Any) -> Summary:
+    """What `fit` starts from, given data or a Summary of it."""
+    if isinstance(x, Summary) and (weights is not None or x.kind != kind):
+        raise ValueError(
+            f"a Summary must come from {family.__name__}.summarize, and takes no weights"
+        )
+    summary: Summary = x if isinstance(x, Summary) else family.summarize(x, weights, **known)
+    if summary.count == 0:
+        raise ValueError("x has no observations with positive weight")
+    return summary
+
+
+def require_spread(spread: Values) -> None:
+    _checks.require("the spread of x", spread, spread > 0, "positive for a maximum to exist")
+
+
+def _spread(kind: Kind, w: Values, x: Values, deviations: Values, mean: Values) -> Values:
+    if kind == "outer":
+        rows = np.moveaxis(deviations, 0, -1)
+        rows = rows if w is None else rows * np.sqrt(w)
+        return rows @ rows.mT
+    if kind == "log":
+        # r - 1 - ln r for r = x / mean: the first two terms sum to zero.
+        relative = deviations / mean
+        each = np.where(
+            abs(relative) < 1e-4,
+            relative**2 * (1 / 2 - relative * (1 / 3 - relative / 4)),
+            deviance(1.0, x, 1 / mean),
+        )
+    elif kind == "logdet":
+        A = linalg.solve_triangular(linalg.cholesky(mean), linalg.cholesky(x))
+        each = total(deviance(1.0, diagonal(A), diagonal(A))) + total(total(np.tril(A, -1) ** 2))
+    else:
+        each = deviations**2 * (kind == "square")
+    return each.sum(axis=0) if w is None else (each.T @ w).T

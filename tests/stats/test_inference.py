@@ -1,0 +1,159 @@
+import numpy as np
+import pytest
+from numpy.testing import assert_allclose
+
+from psicore import stats as s
+
+COV = np.array([[2.0, 0.6], [0.6, 1.0]])
+TRUTHS = [
+    s.Bernoulli(0.3),
+    s.Binomial(9, 0.3),
+    s.Multinomial(9, [0.2, 0.3, 0.5]),
+    s.Beta(0.05, 7),
+    s.Beta(3e6, 1e7),
+    s.Dirichlet([0.1, 3, 400]),
+    s.Gamma(0.05),
+    s.Gamma(1e12, rate=3),
+    s.Normal(1e9, 2),
+    s.MultivariateNormal([1e9, 2], COV),
+    s.Wishart(2.5, COV),
+    s.StudentT(0.6, 1e9, 2),
+    s.StudentT(5, 1, 2),
+    s.MultivariateStudentT([1, 2], COV, 4),
+]
+MODELS = [
+    (s.Bernoulli, s.Beta(2, 3), {}),
+    (s.Binomial, s.Beta(2, 3), {"n": 7}),
+    (s.Multinomial, s.Dirichlet([1, 2, 3]), {"n": 5}),
+    (s.Normal, s.Normal(1e9, 2), {"scale": 0.5}),
+    (s.Normal, s.Gamma(3, rate=2), {"loc": 1e9}),
+    (s.Normal, s.NormalGamma(1e9, 2, 3, 4), {}),
+    (s.MultivariateNormal, s.MultivariateNormal([1, 2], COV), {"precision": COV}),
+    (s.MultivariateNormal, s.Wishart(4, COV), {"mean": [1, 2]}),
+    (s.MultivariateNormal, s.NormalWishart([1e9, 2], 0.5, 4, COV), {}),
+]
+
+
+def name(value):
+    return type(value).__name__
+
+
+def log_density(distribution, x):
+    return (getattr(distribution, "logpmf", None) or distribution.logpdf)(x)
+
+
+def assert_same(found, expected, rtol=1e-11):
+    for key, value in expected.params.items():
+        assert_allclose(
+            found.params[key],
+            np.broadcast_to(value, found.params[key].shape),
+            rtol=rtol,
+            err_msg=key,
+        )
+
+
+@pytest.mark.parametrize("truth", TRUTHS, ids=name)
+def test_fits_are_maxima_and_respect_weights_batches_and_chunks(truth):
+    family, known = type(truth), {"n": 9} if type(truth) is s.Binomial else {}
+    x, rng = truth.rvs(2000, 0), np.random.default_rng(0)
+    fitted = family.fit(x, **known)
+    best = log_density(fitted, x).sum()
+    assert 0 <= best - log_density(truth, x).sum() < 12
+    for key in fitted.params.keys() - {"n"} - ({"p"} if family is s.Multinomial else set()):
+        for factor in (0.999, 1.001):
+            assert (
+                log_density(family(**{**fitted.params, key: fitted.params[key] * factor}), x).sum()
+                < best
+            )
+
+    weights = rng.integers(0, 3, len(x))
+    assert_same(
+        family.fit(x, weights, **known), family.fit(np.repeat(x, weights, axis=0), **known), 1e-6
+    )
+    assert_same(family.fit(np.stack([x, x[::-1]], axis=1), **known), fitted, 1e-6)
+    if hasattr(family, "summarize"):
+        first, *rest = (family.summarize(chunk, **known) for chunk in np.split(x, [0, 1, 700]))
+        assert_same(
+            family.fit(sum(rest, first), **known),
+            fitted,
+            1e-7 if family in (s.Beta, s.Gamma) else 1e-12,
+        )
+
+
+def test_gaussian_fits_match_numpy():
+    x = np.random.default_rng(0).normal(size=(30, 2))
+    assert_allclose(s.MultivariateNormal.fit(x, unbiased=True).cov(), np.cov(x.T))
+    assert_allclose(s.Normal.fit(x).scale, x.std(axis=0))
+    assert s.StudentT.fit(np.linspace(0, 1, 50)).df == np.inf
+
+
+@pytest.mark.parametrize("family", [s.Normal, s.Gamma, s.Beta, s.StudentT])
+def test_constant_data_has_no_fit(family):
+    with pytest.raises(ValueError, match="maximum"):
+        family.fit([0.3] * 9)
+
+
+@pytest.mark.parametrize(
+    ("likelihood", "prior", "known"), MODELS, ids=[name(row[1]) for row in MODELS]
+)
+def test_updates_compose_and_the_evidence_is_the_product_of_predictives(likelihood, prior, known):
+    start = stepwise = s.conjugate(likelihood, prior, **known)
+    x, total = start.predictive.rvs(12, 0), 0
+    for row in x:
+        total += log_density(stepwise.predictive, row)
+        stepwise = stepwise.update(row)
+    at_once = start.update(x).update(x[:0])
+    assert start.log_evidence == 0
+    assert_same(stepwise.posterior, at_once.posterior)
+    assert stepwise.log_evidence == pytest.approx(at_once.log_evidence, rel=1e-12)
+    assert at_once.log_evidence == pytest.approx(total, rel=1e-6)
+
+    batched = start.update(np.stack([x, x[::-1], x], axis=1))
+    assert_same(batched.posterior, at_once.posterior)
+    assert_allclose(batched.log_evidence, [at_once.log_evidence] * 3, strict=True)
+
+    # Bayes' rule, at a point
+    theta = at_once.posterior.rvs(random_state=0)
+    unknown = {"p": theta} if likelihood not in (s.Normal, s.MultivariateNormal) else None
+    centre = "loc" if likelihood is s.Normal else "mean"
+    unknown = unknown or (
+        {centre: theta[0], "precision": theta[1]}
+        if not known
+        else {"precision" if centre in known else centre: theta}
+    )
+    joint = log_density(likelihood(**unknown, **known), x).sum() + prior.logpdf(theta)
+    assert joint - at_once.posterior.logpdf(theta) == pytest.approx(total, rel=1e-6)
+
+
+def test_bad_conjugate_input():
+    with pytest.raises(TypeError, match="not a conjugate prior"):
+        s.conjugate(s.Normal, s.Beta(1, 1))
+    with pytest.raises(TypeError, match="needs scale or precision"):
+        s.conjugate(s.Normal, s.Normal())
+    with pytest.raises(ValueError, match=r"x\[1\] is 2"):
+        s.conjugate(s.Bernoulli, s.Beta(1, 1)).update([0, 2])
+    with pytest.raises(ValueError, match="x must have shape"):
+        s.conjugate(s.Bernoulli, s.Beta([1, 1], 1)).update(np.ones((4, 3)))
+
+
+def test_the_linear_gaussian_model_matches_its_joint():
+    A, y, prior = (
+        np.array([[1.0, 2], [0, 3], [1, -1]]),
+        [1, 2, 4],
+        s.MultivariateNormal([1, -1], COV),
+    )
+    model = s.LinearGaussian(prior, A, 0.5 * np.eye(3), offset=[1, 0, 0])
+    joint = s.MultivariateNormal(
+        [1, -1, 0, -3, 2], np.block([[COV, COV @ A.T], [A @ COV, A @ COV @ A.T + 0.5 * np.eye(3)]])
+    )
+    assert_same(model.marginal, joint.marginal([2, 3, 4]))
+    assert_same(model.posterior(y), joint.condition([2, 3, 4], y))
+    assert joint.logpdf([0, 0, *y]) == pytest.approx(
+        model.marginal.logpdf(y) + model.posterior(y).logpdf([0, 0])
+    )
+
+
+def test_model_probabilities():
+    logs = np.log([1, 3]) - 1e6
+    assert_allclose(s.model_probabilities([*logs, -np.inf], prior=[3, 1, 1]), [0.5, 0.5, 0])
+    assert_allclose(np.exp(s.log_bayes_factors(logs)), [[1, 1 / 3], [3, 1]])
