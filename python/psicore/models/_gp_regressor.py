@@ -120,7 +120,7 @@ class GPRegressor(Regressor):
         """Each training y less its prediction from the other rows, and that residual's standard
         deviation (Rasmussen & Williams 2006, equation 5.12). A noise-free fit lists repeats once."""
         self._require_fitted()
-        precision = np.diag(self._posterior.explained[0])[:, None]
+        precision = np.diag(self._posterior.explained()[0])[:, None]
         residuals = self._posterior.weights / precision
         return self._shaped(residuals), self._shaped(np.ones_like(residuals) / np.sqrt(precision))
 

@@ -81,6 +81,14 @@ class IndependentLatents:
         return [q.var, np.full(self.shape, 2.0)]
 
 
+class HiddenLatents(IndependentLatents):
+    """The outputs of another GP, whose bound is their prior. Minus their entropy stands for the KL."""
+
+    def pull_back(self, q: Inputs, dq: Gaussians) -> tuple[float, list[Array]]:
+        assert q.var is not None
+        return -float(np.log(2 * math.pi * math.e * q.var).sum()) / 2, [dq.mean, dq.var * q.var + 0.5]
+
+
 class PartlyKnownLatents:
     """Each entry has its own Gaussian prior, and one of variance zero is known (Damianou & Lawrence
     2015). The others are IndependentLatents in their priors' units."""

@@ -8,7 +8,7 @@ import numpy as np
 from psicore._checks import Array
 from psicore._layer import LayerBound, Outputs, exact_evidence, layer_bound
 from psicore.kernels import Kernel
-from psicore.models._latents import Inputs
+from psicore.models._latents import Gaussians, Inputs
 
 # Of data with unit variance. Noise-free data would drive the noise below what the jitter on the
 # inducing inputs' covariance can resolve.
@@ -73,8 +73,20 @@ class Mapping:
     def inducing_metric(self, params: MappingParams, q: Inputs) -> Array:
         assert q.var is not None
         rows = len(q.var)
-        result: Array = INDUCING_DAMPING * np.exp(np.ones(rows) @ np.log(q.var) / rows)
+        result: Array = INDUCING_DAMPING * np.exp(np.ones(rows) @ np.log(q.var + 1e-12) / rows)
         return result
+
+
+class HiddenMapping(Mapping):
+    """A sparse GP whose outputs are the Gaussian rows of the layer below."""
+
+    def bound_on(self, below: Inputs, params: MappingParams, q: Inputs) -> tuple[LayerBound, Gaussians]:
+        """The bound, and its gradient for `below`."""
+        assert below.var is not None
+        bound = layer_bound(params.kernel, q.mean, q.var, Outputs(below.mean), params.Z, params.noise, with_dY=True)
+        cost = float(below.var.sum()) / (2 * params.noise)
+        dbelow = Gaussians(bound.dY, np.full_like(below.var, -0.5 / params.noise))
+        return bound._replace(value=bound.value - cost, dnoise=bound.dnoise + cost / params.noise), dbelow
 
 
 class ObservedMapping(Mapping):

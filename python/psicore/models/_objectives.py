@@ -1,15 +1,18 @@
 """Parts composed into functions of one vector of variables."""
 
 from collections.abc import Sequence
+from functools import reduce
 from itertools import accumulate, pairwise
 from typing import Protocol
 
 import numpy as np
 
 from psicore._checks import Array
+from psicore._layer import Outputs
 from psicore.models._latents import Gaussians, Inputs, Latents
-from psicore.models._mappings import Mapping, MappingParams
+from psicore.models._mappings import HiddenMapping, Mapping, MappingParams
 from psicore.models._optimiser import Point
+from psicore.models._posterior import Posterior
 
 
 class Objective(Protocol):
@@ -28,40 +31,51 @@ def shares_of(starts: Sequence[Array]) -> list[slice]:
 
 
 class LatentBound:
-    """The sum of the mappings' bounds less the latents' KL term."""
+    """The bound of a stack: views of the first layer of latent points, each layer but the last
+    mapped from the next by a link, and a prior over the last.
 
-    def __init__(self, latents: Latents, mappings: Sequence[Mapping]) -> None:
-        self.latents, self.mappings = latents, mappings
-        starts = [latents.start, *(mapping.start for mapping in mappings)]
-        self.start, self.shares = np.concatenate(starts), shares_of(starts)
-        self.observed = sum(mapping.outputs.observed for mapping in mappings)
+    The variables are each layer's, then each link's, then each view's.
+    """
 
-    def unpack(self, x: Array) -> tuple[Inputs, list[MappingParams]]:
-        own, *others = (x[share] for share in self.shares)
-        return self.latents.unpack(own), list(map(Mapping.unpack, self.mappings, others))
+    def __init__(self, layers: Sequence[Latents], views: Sequence[Mapping], links: Sequence[HiddenMapping] = ()) -> None:
+        self.layers, self.views, self.links = layers, views, links
+        self.mappings = [*links, *views]
+        starts = [layer.start for layer in layers] + [mapping.start for mapping in self.mappings]
+        self.start, shares = np.concatenate(starts), shares_of(starts)
+        self.layer_shares, self.mapping_shares = shares[: len(layers)], shares[len(layers) :]
+        self.observed = sum(view.outputs.observed for view in views)
+
+    def unpack(self, x: Array) -> tuple[list[Inputs], list[MappingParams]]:
+        q = [layer.unpack(x[share]) for layer, share in zip(self.layers, self.layer_shares, strict=True)]
+        return q, [mapping.unpack(x[share]) for mapping, share in zip(self.mappings, self.mapping_shares, strict=True)]
 
     def evaluate(self, x: Array, hold_amplitudes: bool = False) -> Point:
-        q, all_params = self.unpack(x)
-        value, gradients, metrics, dq = 0.0, [], [], None
-        for mapping, params, share in zip(self.mappings, all_params, self.shares[1:], strict=True):
-            bound = mapping.bound(params, q)
+        q, params = self.unpack(x)
+        value, gradients, metrics = 0.0, [], []
+        pulls: list[list[Gaussians]] = [[] for _ in q]
+        for i, (mapping, share) in enumerate(zip(self.mappings, self.mapping_shares, strict=True)):
+            level = i + 1 if i < len(self.links) else 0
+            if level:
+                bound, dbelow = self.links[i].bound_on(q[i], params[i], q[level])
+                pulls[i].append(dbelow)
+            else:
+                bound = mapping.bound(params[i], q[0])
             value += bound.value
-            dq = (
-                Gaussians(bound.dmean, bound.dvar)
-                if dq is None
-                else Gaussians(dq.mean + bound.dmean, dq.var + bound.dvar)
-            )
+            pulls[level].append(Gaussians(bound.dmean, bound.dvar))
             gradients += mapping.gradient(x[share], bound)
-            metrics += mapping.metric(params, q, hold_amplitudes)
-        assert dq is not None
-        divergence, own_gradients = self.latents.pull_back(q, dq)
-        gradient = np.concatenate(own_gradients + gradients, axis=None)
-        return Point(
-            x,
-            value - divergence,
-            gradient,
-            np.concatenate(self.latents.metric(q) + metrics, axis=None),
-        )
+            metrics += mapping.metric(params[i], q[level], hold_amplitudes)
+        for layer, own, pull in reversed(list(zip(self.layers, q, pulls, strict=True))):
+            divergence, own_gradients = layer.pull_back(own, Gaussians(*(reduce(np.add, parts) for parts in zip(*pull, strict=True))))
+            value -= divergence
+            gradients[:0], metrics[:0] = own_gradients, layer.metric(own)
+        return Point(x, value, np.concatenate(gradients, axis=None), np.concatenate(metrics, axis=None))
+
+    def posteriors(self, x: Array, outputs: Sequence[Outputs] | None = None) -> list[Posterior]:
+        """Each link's, then each view's: of its own outputs, or of these."""
+        q, params = self.unpack(x)
+        targets = [Outputs(below.mean) for below in q[:-1]] + list(outputs or [view.outputs for view in self.views])
+        inputs = q[1:] + [q[0]] * len(self.views)
+        return [Posterior.sparse(*own, at.mean, at.var, Y)[0] for own, at, Y in zip(params, inputs, targets, strict=True)]
 
 
 class WithPrior:

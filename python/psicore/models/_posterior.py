@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from functools import cached_property
 from typing import Self
 
 import numpy as np
@@ -101,6 +100,7 @@ class Posterior:
 
     def moments(self, X: Array, var: Array | None = None) -> tuple[Array, Array]:
         """The (N, D) mean and variance of f(x), for x ~ N(X[n], diag var[n]). Noise is left out."""
+        explaining = self.precisions if var is None else self.explained()
         mean, variance = np.empty((2, len(X), self.weights.shape[1]))
         for rows in chunks(len(X), len(self.Z)):
             if var is None:
@@ -112,7 +112,7 @@ class Posterior:
                 left, spread = psi0[None], 0.0
             else:
                 psi0, by_row, explained = _core.row_moments(
-                    self.kernel._native, X[rows], var[rows], self.Z, self.explained
+                    self.kernel._native, X[rows], var[rows], self.Z, explaining
                 )
                 psi1, left, spread = by_row.T, psi0 - explained.T, self._spread(X[rows], var[rows])
             mean[rows] = psi1.T @ self.weights
@@ -135,7 +135,6 @@ class Posterior:
         np.fill_diagonal(result, self.moments(X)[1][:, 0])
         return result
 
-    @cached_property
     def explained(self) -> Array:
         """For each pattern, the Ω with variance = kernel(x, x) - kᵀ Ω k."""
         if not len(self.precisions):

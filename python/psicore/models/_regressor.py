@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike
 from sklearn.base import RegressorMixin
 
 from psicore import _checks
-from psicore._checks import Array
+from psicore._checks import Array, Domain
 from psicore.kernels import RBF, Kernel
 from psicore.kernels._base import require_kernel
 from psicore.models._estimator import Estimator, Seed
@@ -33,10 +33,10 @@ OTHER_DEVIATION = 1.0
 FIRST_LENGTHSCALES = (1.0, 0.3, 0.1, 0.03)
 
 
-def targets(y: Any, rows: int) -> Array:
+def targets(y: Any, rows: int, domain: Domain = "finite") -> Array:
     if y is None:
         raise ValueError("this estimator requires y to be passed, but the target y is None")
-    checked = _checks.array("y", y)
+    checked = _checks.array("y", y, domain)
     if checked.ndim not in (1, 2) or len(checked) != rows:
         raise ValueError(
             f"y must have shape ({rows},) or ({rows}, D) to match X, not {checked.shape}"
@@ -163,7 +163,7 @@ class Regressor(RegressorMixin, Estimator):
     ) -> tuple[LatentBound, Objective, Trained]:
         """The bound, what was maximised, and the best of the fits from all the starts."""
         restarts = 0 if self.n_restarts == 0 else _checks.count("n_restarts", self.n_restarts)
-        bound = LatentBound(latents, [mapping])
+        bound = LatentBound([latents], [mapping])
         objective: Objective = bound
         if self.hyperprior is not None:
             objective = WithPrior(bound, *_log_prior(self.hyperprior, mapping, X, units))

@@ -98,7 +98,7 @@ class SparseGPRegressor(Regressor):
             outputs = Outputs(units.standardise(as_columns(y)))
             mapping = ObservedMapping(outputs, MappingParams(kernel, Z, noise), self.fixed_noise)
             bound, _, trained = self._search(latents, mapping, mean, units, schedule, rng)
-            q, (params,) = bound.unpack(trained.x)
+            (q,), (params,) = bound.unpack(trained.x)
             (kernel, Z, noise), (fitted, fitted_var, _) = self._restored(params, units), q
             if rescaled:
                 spread = columns.spread

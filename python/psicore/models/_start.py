@@ -1,21 +1,28 @@
 """Where a fit begins, for data with zero mean and unit variance."""
 
 import math
+from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 import scipy.linalg
 
 from psicore import _core
 from psicore._checks import Array
+from psicore._layer import Outputs
 from psicore.kernels import RBF, Kernel
 from psicore.models._latents import Gaussians
 from psicore.models._mappings import MappingParams
 from psicore.models._optimiser import MEMORY
+from psicore.models._stack_fit import Stack, State
+from psicore.models._training import Schedule
+from psicore.models._units import Units
 
 START_VAR = 0.5
 START_LENGTHSCALE = 3.0  # nearly linear over the prior's range, like the PCA that gives the means
 START_NOISE = 0.003  # low, so that no dimension is given up before it has found its use
 COMPLETION_ROUNDS = 30
+LAYER_STEPS = 400  # of the fit that starts each layer of a deep model
 NUDGE = 0.01  # parts points that would otherwise move as one for ever
 
 
@@ -23,6 +30,26 @@ def require_room(rows: int, n_components: int) -> None:
     """The optimiser's history and work take this many copies of the means and variances."""
     copies = 2 * MEMORY + 12
     _core.require_memory(2.0 * copies * rows * n_components, "n_components for so many rows")
+
+
+def start_state(stack: Stack, widths: Sequence[int], kernel: Kernel | None, units: Sequence[Units], n_inducing: int, schedule: Schedule, rng: np.random.Generator) -> State:
+    """One layer starts from PCA. A deeper stack is first fitted layer by layer, from the data up."""
+    # Each view gets the same say in the principal components.
+    joined = stack.outputs[0].Y if len(units) == 1 else np.hstack([Y / math.sqrt(Y.shape[1]) for Y in stack.data])
+    q = start_latents(joined, widths[0], rng)
+    if stack.prior and len(widths) == 1:
+        q = Gaussians(stack.prior.mean + np.sqrt(stack.prior.var) * q.mean, stack.prior.var * q.var)
+    state = State([q], [start_mapping(q, kernel, own.spread, n_inducing, rng) for own in units])
+    if len(widths) == 1:
+        return state
+    state, _ = replace(stack, prior=None).climb(state, replace(schedule, max_iter=min(schedule.max_iter, LAYER_STEPS)))
+    below = state.layers[0]
+    above = Stack([below.mean], [Outputs(below.mean)], prior=stack.prior)
+    upper = start_state(above, widths[1:], None, [Units(below.mean[0], 1.0)], n_inducing, schedule, rng)
+    if len(widths) == 2:
+        upper, _ = above.climb(upper, replace(schedule, max_iter=min(schedule.max_iter, LAYER_STEPS)))
+    *links, link = upper.mappings
+    return State([below, *upper.layers], [link, *links, *state.mappings])
 
 
 def start_latents(Y: Array, n_components: int, rng: np.random.Generator) -> Gaussians:
@@ -33,15 +60,15 @@ def start_latents(Y: Array, n_components: int, rng: np.random.Generator) -> Gaus
     return Gaussians(mean, np.full_like(mean, START_VAR))
 
 
-def start_mapping(
-    q: Gaussians, kernel: Kernel | None, n_inducing: int, rng: np.random.Generator
-) -> MappingParams:
+def start_mapping(q: Gaussians, kernel: Kernel | None, spread: float, n_inducing: int, rng: np.random.Generator) -> MappingParams:
+    """A kernel whose variances are all free starts with that of the data."""
     rows, dimensions = q.mean.shape
     Z = q.mean[rng.choice(rows, min(n_inducing, rows), replace=False)]
     Z += NUDGE * rng.standard_normal(Z.shape)
     if kernel is None:
         kernel = RBF(np.full(dimensions, START_LENGTHSCALE))
-    return MappingParams(kernel._scaled(1 / kernel.diag(Z).mean()), Z, START_NOISE)
+    is_free = kernel._free()[kernel._amplitudes()].all()
+    return MappingParams(kernel._scaled(1 / kernel.diag(Z).mean() if is_free else spread**-2), Z, START_NOISE)
 
 
 def spread_out(X: Array, most: int, rng: np.random.Generator) -> Array:
