@@ -14,7 +14,7 @@ import timeit
 import warnings
 from collections.abc import Callable
 
-AREAS = ["bound", "special", "linalg", "regression", "stats"]
+AREAS = ["bound", "special", "linalg", "regression", "stats", "latent"]
 
 
 def best_seconds(calls: dict[str, Callable], pause: float) -> dict[str, float]:

@@ -15,7 +15,8 @@ for seen, flip in enumerate(flips, 1):
 fair = stats.Bernoulli(0.5).logpmf(flips).sum()
 print("95% interval: {:.2f} to {:.2f}".format(*model.posterior.interval(0.95)))
 print(
-    f"probability that the coin is fair: {stats.model_probabilities([fair, model.log_evidence])[0]:.1e}"
+    "probability that the coin is fair: "
+    f"{stats.model_probabilities([fair, model.log_evidence])[0]:.1e}"
 )
 plt.gca().set(xlabel="probability of heads", ylabel="posterior density")
 plt.legend()

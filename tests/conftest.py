@@ -1,3 +1,4 @@
+import matplotlib.pyplot as plt
 import numpy as np
 import pytest
 
@@ -17,3 +18,12 @@ def curved():
 @pytest.fixture(scope="session")
 def fitted(curved):
     return pc.models.BayesianGPLVM(5, n_inducing=20, random_state=0).fit(curved)
+
+
+@pytest.fixture(autouse=True)
+def _draw_and_close():
+    plt.switch_backend("agg")
+    yield
+    for number in plt.get_fignums():
+        plt.figure(number).canvas.draw()
+    plt.close("all")

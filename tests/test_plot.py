@@ -1,17 +1,7 @@
-import matplotlib.pyplot as plt
 import numpy as np
 import pytest
 
 import psicore as pc
-
-
-@pytest.fixture(autouse=True)
-def _draw_and_close():
-    plt.switch_backend("agg")
-    yield
-    for number in plt.get_fignums():
-        plt.figure(number).canvas.draw()
-    plt.close("all")
 
 
 def test_latent_space_shows_the_most_relevant_dimensions(fitted):

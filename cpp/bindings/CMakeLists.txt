@@ -15,4 +15,4 @@ target_link_libraries(_core PRIVATE psicore::psicore Python::NumPy)
 target_compile_definitions(_core PRIVATE
   PSICORE_VERSION="${PROJECT_VERSION}"
   PSICORE_COMPILER="${CMAKE_CXX_COMPILER_ID} ${CMAKE_CXX_COMPILER_VERSION}")
-install(TARGETS _core DESTINATION psicore)
+install(TARGETS _core DESTINATION .)

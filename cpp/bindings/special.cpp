@@ -58,6 +58,15 @@ void add_ufunc(py::module_& module, const char* name) {
   });
 }
 
+// As SciPy's quadrature calls it: the last argument comes first.
+template <auto function, int kArity>
+double as_integrand(int count, const double* x) {
+  if (count != kArity) return NAN;
+  if constexpr (kArity == 1) return function(x[0]);
+  if constexpr (kArity == 2) return function(x[1], x[0]);
+  if constexpr (kArity == 3) return function(x[1], x[2], x[0]);
+}
+
 }  // namespace
 
 // special_ufuncs.name(docstring) makes the ufunc.
@@ -66,6 +75,13 @@ void bind_special(py::module_& parent) {
   py::module_ module = parent.def_submodule("special_ufuncs");
 #define PSICORE_BIND(name, arity) add_ufunc<Function::name, arity>(module, #name);
   PSICORE_ELEMENTWISE_FUNCTIONS(PSICORE_BIND)
+
+  py::dict addresses;
+#define PSICORE_ADDRESSES(name, arity)                             \
+  addresses[#name] = py::make_tuple(std::uintptr_t(special::name), \
+                                    std::uintptr_t(as_integrand<special::name, arity>));
+  PSICORE_SPECIAL_FUNCTIONS(PSICORE_ADDRESSES)
+  parent.attr("special_addresses") = addresses;
 }
 
 }  // namespace psicore::bindings

@@ -1,5 +1,6 @@
 # The core: a library that knows nothing of Python.
 add_library(psicore STATIC
+  c_interface.cpp
   densities/summary.cpp
   kernels/composite.cpp
   kernels/exact.cpp
@@ -32,7 +33,9 @@ add_library(psicore STATIC
   runtime/parallel.cpp
   special/evaluate.cpp)
 add_library(psicore::psicore ALIAS psicore)
-target_include_directories(psicore PUBLIC ../include PRIVATE .)
+target_include_directories(psicore PRIVATE .
+  PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/cpp/include> $<INSTALL_INTERFACE:include>)
+target_compile_features(psicore PUBLIC cxx_std_20)
 
 if(PSICORE_OPENMP)
   find_package(OpenMP COMPONENTS CXX)
@@ -86,3 +89,12 @@ psicore_add_simd_sources(psicore
   special/polygamma.simd.cpp
   special/stirling.simd.cpp
   special/tails.simd.cpp)
+
+include(CMakePackageConfigHelpers)
+configure_file(psicoreConfig.cmake.in psicoreConfig.cmake @ONLY)
+write_basic_package_version_file(psicoreConfigVersion.cmake COMPATIBILITY SameMinorVersion)
+install(TARGETS psicore EXPORT psicoreTargets DESTINATION lib)
+install(DIRECTORY ../include/ DESTINATION include)
+install(EXPORT psicoreTargets NAMESPACE psicore:: DESTINATION lib/cmake/psicore)
+install(FILES ${CMAKE_CURRENT_BINARY_DIR}/psicoreConfig.cmake
+  ${CMAKE_CURRENT_BINARY_DIR}/psicoreConfigVersion.cmake DESTINATION lib/cmake/psicore)

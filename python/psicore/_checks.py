@@ -68,7 +68,8 @@ def require(name: str, found: Any, holds: Any, wanted: str) -> None:
     if not holds.all():
         index = np.unravel_index(np.argmin(holds), holds.shape)
         raise ValueError(
-            f"{name} must be {wanted}, but {entry(name, index) if index else 'it'} is {found[index].tolist()}"
+            f"{name} must be {wanted}, but {entry(name, index) if index else 'it'} is "
+            f"{found[index].tolist()}"
         )
 
 

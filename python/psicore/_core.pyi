@@ -21,6 +21,7 @@ class _UfuncMakers:
     def __getattr__(self, name: str) -> Callable[[str], np.ufunc]: ...
 
 special_ufuncs: _UfuncMakers
+special_addresses: dict[str, tuple[int, int]]  # of the plain function, and of the integrand
 
 _Stack = NDArray[Any]
 

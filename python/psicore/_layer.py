@@ -26,7 +26,7 @@ class Outputs:
 
     @classmethod
     def compressed(cls, Y: Array) -> "Outputs":
-        """A wide, complete Y is replaced by a square factor of Y Yᵀ, which is all that the bound sees."""
+        """A wide, complete Y gives way to a square factor of Y Yᵀ, all that the bound sees."""
         if Y.shape[1] <= len(Y) or np.isnan(Y).any():
             return cls(Y)
         values, vectors = np.linalg.eigh(Y @ Y.T)
@@ -78,7 +78,7 @@ def exact_evidence(
     dnoise, dparams = np.zeros_like(noise), np.zeros_like(kernel._flat)
     for columns in outputs.patterns:
         rows = np.flatnonzero(~np.isnan(Y[:, columns[0]]))
-        block = np.ix_(rows, columns)
+        block = rows[:, None], columns
         share, own_dX, dY[block], own_dnoise, own_dparams = _core.exact_gp(
             kernel._native, X[rows], Y[block], noise[rows]
         )

@@ -7,7 +7,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from psicore import _checks
 
-Stack = NDArray[np.floating[Any]]
+Stack = NDArray[Any]  # of float32 or float64
 
 
 def squares(name: str, value: ArrayLike, dtype: type) -> Stack:

@@ -18,16 +18,15 @@ from psicore import _checks
 from psicore._checks import Array
 
 if TYPE_CHECKING:
-    from psicore.models import BayesianGPLVM
-    from psicore.models._regressor import Regressor
+    from psicore.models._latent_model import LatentModel
 
-__all__ = ["bound_history", "fit", "latent_space", "relevance"]
+__all__ = ["bound_history", "fit", "latent_space", "relevance", "traversal"]
 
 MOST_CLASSES = 20  # numeric labels with more distinct values get a colour bar
 
 
 def latent_space(
-    model: "BayesianGPLVM",
+    model: "LatentModel",
     labels: ArrayLike | None = None,
     *,
     dimensions: Sequence[int] | None = None,
@@ -59,22 +58,73 @@ def latent_space(
         )
         ellipses.set(facecolor=colours, alpha=0.15, linewidth=0, zorder=0)
         ax.add_collection(ellipses, autolim=False)
+        # Points that have all shrunk to the prior's mean would zoom in until drawing stalls.
+        ax.update_datalim(points.mean(axis=0) + np.outer([-2, 2], np.median(spread, axis=0)))
+        ax.autoscale_view()
     ax.set(xlabel=names[0], ylabel=names[1])
     return ax
 
 
-def relevance(model: "BayesianGPLVM", *, ax: Axes | None = None) -> Axes:
-    """A bar for each latent dimension's `relevance_`."""
+def relevance(model: Any, *, ax: Axes | None = None) -> Axes:
+    """A bar for each dimension's relevance. Several views or layers stand side by side, each as a
+    share of its own largest."""
     check_is_fitted(model)
-    ax = _axes(ax)
-    ax.bar(np.arange(len(model.relevance_)), model.relevance_)
+    is_deep, ax = hasattr(model, "relevances_"), _axes(ax)
+    groups = {}
+    for layer, values in enumerate(model.relevances_ if is_deep else [model.relevance_]):
+        for view, row in enumerate(np.atleast_2d(values)):
+            groups[
+                ", ".join([f"layer {layer}"] * is_deep + [f"view {view}"] * (values.ndim == 2))
+            ] = row
+    several, size = len(groups) > 1, max(map(len, groups.values()))
+    for i, (name, row) in enumerate(groups.items()):
+        places = np.arange(len(row)) + 0.8 * ((i + 0.5) / len(groups) - 0.5)
+        ax.bar(places, row / row.max() if several else row, 0.8 / len(groups), label=name)
+    if several:
+        ax.legend(frameon=False)
     ax.xaxis.set_major_locator(MaxNLocator(12, integer=True, min_n_ticks=1))
-    ax.set_xlim(-0.6, len(model.relevance_) - 0.4)
-    ax.set(xlabel="latent dimension", ylabel="relevance, 1 / lengthscale²")
+    ax.set(
+        xlim=(-0.6, size - 0.4),
+        xlabel="dimension",
+        ylabel="relative relevance" if several else "relevance, 1 / lengthscale²",
+    )
     return ax
 
 
-def bound_history(model: "BayesianGPLVM", *, ax: Axes | None = None) -> Axes:
+def traversal(
+    model: "LatentModel",
+    dimension: int,
+    *,
+    layer: int = -1,
+    row: int = 0,
+    view: int = 0,
+    steps: int = 9,
+    image_shape: tuple[int, int] | None = None,
+    ax: Axes | None = None,
+) -> Axes:
+    """The mean of Y as one latent dimension crosses its range, with the others at a training row's.
+
+    With `image_shape` the outputs are drawn as pictures, and otherwise as curves.
+    """
+    check_is_fitted(model)
+    points = model._state.layers[layer].mean
+    if dimension not in range(points.shape[1]):
+        raise ValueError(f"dimension must be from 0 to {points.shape[1] - 1}, not {dimension!r}")
+    X = np.tile(points[row], (_checks.count("steps", steps), 1))
+    low, high = np.percentile(points[:, dimension], [1, 99])
+    X[:, dimension] = path = np.linspace(low, high, steps)
+    Y = model._from_layer(layer % len(model._state.layers), X, None, False)
+    Y, ax = Y[view] if isinstance(Y, list) else Y, _axes(ax)
+    if image_shape is None:
+        ax.plot(path, Y)
+    else:
+        ax.imshow(np.hstack(list(Y.reshape(steps, *image_shape))), cmap="gray_r")
+        ax.set(xticks=[], yticks=[])
+    ax.set_xlabel(f"latent dimension {dimension}")
+    return ax
+
+
+def bound_history(model: "LatentModel", *, ax: Axes | None = None) -> Axes:
     """The bound after each step. The early steps, often far below, may run off the bottom."""
     check_is_fitted(model)
     history, ax = model.bound_history_, _axes(ax)
@@ -87,14 +137,14 @@ def bound_history(model: "BayesianGPLVM", *, ax: Axes | None = None) -> Axes:
 
 
 def fit(
-    model: "Regressor",
+    model: Any,
     X: ArrayLike,
     y: ArrayLike,
     *,
     limits: tuple[float, float] | None = None,
     ax: Axes | None = None,
 ) -> Axes:
-    """Data with one input and one output, the mean, and a band of two standard deviations with noise.
+    """One-dimensional data, the mean, and a band of two standard deviations with noise.
 
     `limits` defaults to a little more than the range of X.
     """
@@ -128,10 +178,11 @@ def _axes(ax: Axes | None) -> Axes:
     return plt.subplots(layout="constrained")[1] if ax is None else ax
 
 
-def _dimensions(model: "BayesianGPLVM", wanted: Sequence[int] | None) -> list[int]:
-    available = range(len(model.relevance_))
+def _dimensions(model: "LatentModel", wanted: Sequence[int] | None) -> list[int]:
+    each = np.atleast_2d(getattr(model, "relevances_", [model.relevance_])[-1])
+    available, weight = range(each.shape[1]), (each / each.max(axis=1, keepdims=True)).sum(axis=0)
     if wanted is None:
-        return sorted(available, key=lambda q: -model.relevance_[q])[:2]
+        return sorted(available, key=lambda q: -weight[q])[:2]
     if np.shape(wanted) not in ((1,), (2,)) or not all(q in available for q in wanted):
         raise ValueError(f"dimensions must be one or two of 0 to {available[-1]}, not {wanted!r}")
     return [int(q) for q in wanted]

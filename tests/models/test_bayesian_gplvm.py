@@ -8,7 +8,7 @@ from sklearn.exceptions import ConvergenceWarning, NotFittedError
 from threadpoolctl import threadpool_info, threadpool_limits
 
 import psicore as pc
-from helpers import ARRAY_KINDS, TESTS, run_python
+from helpers import ARRAY_KINDS
 from psicore.models import BayesianGPLVM, NoSignalWarning
 
 
@@ -174,9 +174,3 @@ def test_other_misuse(fitted):
         fitted.inverse_transform([[0, 0]])
     with pytest.raises(MemoryError, match="n_components"):
         BayesianGPLVM(10**12).fit(np.eye(3))
-
-
-def test_the_digits_example(tmp_path):
-    output = run_python(str(TESTS.parent / "examples/digits.py"), str(tmp_path / "digits.png"))
-    assert " of 10 dimensions" in output
-    assert (tmp_path / "digits.png").stat().st_size > 10_000

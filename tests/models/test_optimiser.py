@@ -40,6 +40,8 @@ def test_the_gradient_of_a_composed_bound():
     mappings = [
         Mapping(Outputs(v["Y"]), MappingParams(v["kernel"], v["Z"], v["noise"])) for v in views
     ]
-    bound = LatentBound([IndependentLatents(Gaussians(views[0]["mean"], views[0]["var"]))], mappings)
+    bound = LatentBound(
+        [IndependentLatents(Gaussians(views[0]["mean"], views[0]["var"]))], mappings
+    )
     grads = {"x": bound.evaluate(bound.start).gradient}
     check_gradient(lambda x: bound.evaluate(x).value, {"x": bound.start}, grads)

@@ -32,7 +32,7 @@ class Custom(Elementary):
 
     @abstractmethod
     def matrix_vjp(self, G: Array, X: Array, Y: Array) -> dict[str, Any]:
-        """The gradient of sum(G * matrix(X, Y)) under "X", "Y" and "kernel", a dict by parameter."""
+        """The gradient of sum(G * matrix(X, Y)), in the form that Kernel.vjp gives."""
 
     # For uncertain inputs, define the next three or wrap the kernel in Cubature.
 
@@ -64,8 +64,8 @@ class Custom(Elementary):
 class Compiled(Stationary):
     """k(x, y) = variance * profile(r²), with r as for RBF, evaluated inside the threaded loops.
 
-    `profile`, which must be 1 at 0, and `derivative`, its slope in r², are C functions from a double
-    to a double: numba cfuncs, ctypes function pointers, or addresses.
+    `profile`, which must be 1 at 0, and `derivative`, its slope in r², are C functions from a
+    double to a double: numba cfuncs, ctypes function pointers, or addresses.
     """
 
     functions: tuple[Any, Any]

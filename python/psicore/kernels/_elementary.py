@@ -108,7 +108,7 @@ class Elementary(Kernel):
         return [value] if isinstance(value, float) else value.tolist()
 
     def _like(self, name: str, values: Array) -> float | Array:
-        """One value for each active dimension, or their geometric mean if they share a parameter."""
+        """One value for each active dimension, or their geometric mean if they share one."""
         values = np.where(values > 0, values, values.max() or 1.0)
         old = self.params[name]
         if np.size(old) > 1:

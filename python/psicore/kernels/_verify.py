@@ -15,7 +15,7 @@ STEP = 1e-4
 
 
 def check_kernel(kernel: Kernel, X: ArrayLike, *, rtol: float = 1e-5) -> None:
-    """Raise AssertionError unless, at the points X, the kernel is a covariance with right gradients.
+    """Raise AssertionError unless at X the kernel is a covariance with right gradients.
 
     That covers symmetry, positive semi-definiteness, the diagonal, proportionality to `variance`,
     the VJP against finite differences, and a Custom kernel's own Psi statistics if it has them.
@@ -96,7 +96,8 @@ def _check_gradients(
         )
         if not abs(found - slope) <= rtol * abs(slope) + 1e-13 * abs(values).max():
             raise AssertionError(
-                f"the gradient for {name} gives a change of {found:.6g}, but differences give {slope:.6g}"
+                f"the gradient for {name} gives a change of {found:.6g}, but differences give "
+                f"{slope:.6g}"
             )
 
 

@@ -9,4 +9,15 @@ from psicore.models._selection import KernelComparison, compare_kernels
 from psicore.models._sparse_gp_regressor import SparseGPRegressor
 from psicore.models._training import NoSignalWarning
 
-__all__ = ["GPLVM", "MRD", "BayesianGPLVM", "DeepGP", "DeepGPRegressor", "GPRegressor", "KernelComparison", "NoSignalWarning", "SparseGPRegressor", "compare_kernels"]
+__all__ = [
+    "GPLVM",
+    "MRD",
+    "BayesianGPLVM",
+    "DeepGP",
+    "DeepGPRegressor",
+    "GPRegressor",
+    "KernelComparison",
+    "NoSignalWarning",
+    "SparseGPRegressor",
+    "compare_kernels",
+]

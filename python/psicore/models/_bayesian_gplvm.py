@@ -39,7 +39,19 @@ class BayesianGPLVM(ShallowModel):
         whether they ended before max_iter
     """
 
-    def __init__(self, n_components: int = 2, *, n_inducing: int = 50, kernel: Kernel | None = None, dynamics: Kernel | None = None, max_iter: int = 5000, tol: float = 5e-3, warm_start: bool = False, progress: bool | None = None, random_state: Seed = None) -> None:
+    def __init__(
+        self,
+        n_components: int = 2,
+        *,
+        n_inducing: int = 50,
+        kernel: Kernel | None = None,
+        dynamics: Kernel | None = None,
+        max_iter: int = 5000,
+        tol: float = 5e-3,
+        warm_start: bool = False,
+        progress: bool | None = None,
+        random_state: Seed = None,
+    ) -> None:
         self.n_components = n_components
         self.n_inducing = n_inducing
         self.kernel = kernel
@@ -61,7 +73,18 @@ class GPLVM(ShallowModel):
 
     _uncertain = False
 
-    def __init__(self, n_components: int = 2, *, n_inducing: int = 50, kernel: Kernel | None = None, max_iter: int = 5000, tol: float = 5e-3, warm_start: bool = False, progress: bool | None = None, random_state: Seed = None) -> None:
+    def __init__(
+        self,
+        n_components: int = 2,
+        *,
+        n_inducing: int = 50,
+        kernel: Kernel | None = None,
+        max_iter: int = 5000,
+        tol: float = 5e-3,
+        warm_start: bool = False,
+        progress: bool | None = None,
+        random_state: Seed = None,
+    ) -> None:
         self.n_components = n_components
         self.n_inducing = n_inducing
         self.kernel = kernel

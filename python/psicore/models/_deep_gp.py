@@ -14,7 +14,7 @@ from psicore.models._latent_model import LatentModel, Prior
 
 
 class DeepGP(LatentModel):
-    """A stack of latent layers, each a GP of the one above it plus noise (Damianou & Lawrence 2013).
+    """A stack of latent layers, each a noisy GP of the one above (Damianou & Lawrence 2013).
 
     With one layer it is BayesianGPLVM, whose parameters it shares. Y may be a list of views, as for
     MRD. `kernel` is that of the mapping to the data, and `dynamics` acts on the top layer.
@@ -33,7 +33,19 @@ class DeepGP(LatentModel):
     bound_ : the lower bound on log p(Y), which can be compared across depths
     """
 
-    def __init__(self, hidden_dims: Sequence[int] = (5, 2), *, n_inducing: int = 50, kernel: Kernel | None = None, dynamics: Kernel | None = None, max_iter: int = 5000, tol: float = 5e-3, warm_start: bool = False, progress: bool | None = None, random_state: Seed = None) -> None:
+    def __init__(
+        self,
+        hidden_dims: Sequence[int] = (5, 2),
+        *,
+        n_inducing: int = 50,
+        kernel: Kernel | None = None,
+        dynamics: Kernel | None = None,
+        max_iter: int = 5000,
+        tol: float = 5e-3,
+        warm_start: bool = False,
+        progress: bool | None = None,
+        random_state: Seed = None,
+    ) -> None:
         self.hidden_dims = hidden_dims
         self.n_inducing = n_inducing
         self.kernel = kernel
@@ -44,7 +56,16 @@ class DeepGP(LatentModel):
         self.progress = progress
         self.random_state = random_state
 
-    def transform(self, Y: Any, *, layer: int = -1, return_var: bool = False, times: ArrayLike | None = None, sequences: ArrayLike | None = None, prior: Prior = None) -> Any:
+    def transform(
+        self,
+        Y: Any,
+        *,
+        layer: int = -1,
+        return_var: bool = False,
+        times: ArrayLike | None = None,
+        sequences: ArrayLike | None = None,
+        prior: Prior = None,
+    ) -> Any:
         """New rows' points in a layer, by default the top. See BayesianGPLVM.transform."""
         return self._transform(self._index(layer), return_var, Y, times, sequences, prior)
 
@@ -52,12 +73,21 @@ class DeepGP(LatentModel):
         """Fit, and return the posterior means of the top layer."""
         return np.array(self.fit(Y, **given).embedding_)
 
-    def inverse_transform(self, X: ArrayLike, X_var: ArrayLike | None = None, *, layer: int = -1, return_std: bool = False) -> Any:
+    def inverse_transform(
+        self,
+        X: ArrayLike,
+        X_var: ArrayLike | None = None,
+        *,
+        layer: int = -1,
+        return_std: bool = False,
+    ) -> Any:
         """The moments of Y given points of a layer. Each layer below is taken to be Gaussian."""
         return self._from_layer(self._index(layer), X, X_var, return_std)
 
-    def sample(self, X: ArrayLike, n_samples: int = 1, random_state: Seed = None, *, layer: int = -1) -> Any:
-        """Draws of Y given points of a layer, along a new last axis. Rows are drawn independently."""
+    def sample(
+        self, X: ArrayLike, n_samples: int = 1, random_state: Seed = None, *, layer: int = -1
+    ) -> Any:
+        """Draws of Y given points of a layer, along a new last axis. Rows are independent."""
         index, count = self._index(layer), _checks.count("n_samples", n_samples)
         rng = _checks.generator("random_state", random_state)
         X = _checks.matrix("X", X, columns=("the layer", self.embeddings_[index].shape[1]))
@@ -65,7 +95,7 @@ class DeepGP(LatentModel):
         for link in reversed(self._embedder.links[:index]):
             mean, var = link.moments(points)
             points = rng.normal(mean, np.sqrt(var + link.noise))
-        views = map(rng.normal, *self._predict_views((points, None), with_std=True))
+        views = map(rng.normal, *self._in_units(self._embedder.outputs(points, None)))
         return self._shaped([view.reshape(len(X), count, view.shape[1]).mT for view in views])
 
     def _widths(self) -> list[int]:
@@ -78,18 +108,30 @@ class DeepGP(LatentModel):
         self._require_fitted()
         depth = len(self.embeddings_)
         if layer not in range(-depth, depth):
-            raise ValueError(f"layer must be from 0 to {depth - 1}, or count back from -1, not {layer!r}")
+            raise ValueError(
+                f"layer must be from 0 to {depth - 1}, or count back from -1, not {layer!r}"
+            )
         return int(layer) % depth
 
     def _publish(self, views: Sequence[Any]) -> None:
         super()._publish(views)
         layers, links = self._state.layers, self._embedder.links
-        self.embeddings_, self.embedding_vars_ = [q.mean.copy() for q in layers], [q.var.copy() for q in layers]
-        self.relevances_ = [self.relevance_] + [link.kernel._relevance(link.Z.shape[1])[0] for link in links]
-        self.layer_noises_ = [link.noise / float(np.mean(q.mean**2 + q.var)) for link, q in zip(links, layers, strict=False)]
+        self.embeddings_, self.embedding_vars_ = (
+            [q.mean.copy() for q in layers],
+            [q.var.copy() for q in layers],
+        )
+        self.relevances_ = [self.relevance_] + [
+            link.kernel._relevance(link.Z.shape[1])[0] for link in links
+        ]
+        self.layer_noises_ = [
+            link.noise / float(np.mean(q.mean**2 + q.var))
+            for link, q in zip(links, layers, strict=False)
+        ]
 
 
 def checked_widths(hidden_dims: Any) -> list[int]:
     if not np.iterable(hidden_dims) or len(widths := list(hidden_dims)) == 0:
-        raise ValueError(f"hidden_dims must list the dimensions of at least one layer, not {hidden_dims!r}")
+        raise ValueError(
+            f"hidden_dims must list the dimensions of at least one layer, not {hidden_dims!r}"
+        )
     return [_checks.count("each of hidden_dims", width) for width in widths]

@@ -1,7 +1,7 @@
 """Deep GP regression."""
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from typing import Any, Self
 
 import numpy as np
@@ -14,7 +14,7 @@ from psicore._layer import Outputs
 from psicore.kernels import RBF
 from psicore.models._deep_gp import checked_widths
 from psicore.models._estimator import Estimator, Seed, table
-from psicore.models._induced import InducedLatents
+from psicore.models._induced import InducedDimension, InducedLatents, fitted_layer
 from psicore.models._latents import Gaussians, HiddenLatents
 from psicore.models._mappings import HiddenMapping, Mapping, MappingParams
 from psicore.models._objectives import LatentBound
@@ -26,14 +26,14 @@ from psicore.models._units import InputUnits, Units
 from psicore.stats import Normal
 
 MIXTURE_SIZE = 512
-START_NOISE, START_HIDDEN_NOISE = 0.05, 1e-3
-START_PRECISION = 100.0
+START_NOISE, START_HIDDEN_NOISE = 0.01, 0.01
+START_PRECISION = 30.0
 
 
 class DeepGPRegressor(RegressorMixin, Estimator):
     """Regression through hidden layers, each a GP of the one before it plus noise.
 
-    The first layer adds its GP to a fixed linear map of X, so the model starts as a shallow one.
+    The first layer adds its GPs to a linear map of X, so the model starts as a shallow one.
 
     Parameters
     ----------
@@ -46,7 +46,19 @@ class DeepGPRegressor(RegressorMixin, Estimator):
     noise_, mean_, bound_ : as for SparseGPRegressor
     """
 
-    def __init__(self, hidden_dims: Sequence[int] = (2,), *, n_inducing: int = 50, max_iter: int = 5000, tol: float = 5e-3, warm_start: bool = False, progress: bool | None = None, random_state: Seed = None) -> None:
+    _variables: Array
+
+    def __init__(
+        self,
+        hidden_dims: Sequence[int] = (2,),
+        *,
+        n_inducing: int = 50,
+        max_iter: int = 5000,
+        tol: float = 5e-3,
+        warm_start: bool = False,
+        progress: bool | None = None,
+        random_state: Seed = None,
+    ) -> None:
         self.hidden_dims = hidden_dims
         self.n_inducing = n_inducing
         self.max_iter = max_iter
@@ -57,30 +69,44 @@ class DeepGPRegressor(RegressorMixin, Estimator):
 
     def fit(self, X: ArrayLike, y: ArrayLike) -> Self:
         """Fit to the (N, Q) inputs X and the (N,) or (N, D) outputs y, in which NaN is missing."""
-        widths, n_inducing = checked_widths(self.hidden_dims), _checks.count("n_inducing", self.n_inducing)
-        schedule, rng = Schedule.of(self, warm_up=50), _checks.generator("random_state", self.random_state)
+        widths, n_inducing = (
+            checked_widths(self.hidden_dims),
+            _checks.count("n_inducing", self.n_inducing),
+        )
+        schedule, rng = (
+            Schedule.of(self, warm_up=50),
+            _checks.generator("random_state", self.random_state),
+        )
         inputs = table("X", X)
         y = targets(y, len(inputs), "finite or NaN")
         units, columns = Units.of("y", as_columns(y), may_be_constant=True), InputUnits.of(inputs)
 
         with _blas.one_thread:
             scaled, Y = columns.standardise(inputs), units.standardise(as_columns(y))
-            skip = self._skip if self._is_warm() else _linear_map(scaled, Y, widths[0])
-            bound = _bound(scaled, scaled @ skip, Y, widths, n_inducing, rng)
+            bound = _bound(scaled, Y, widths, n_inducing, rng)
             if self._is_warm() and self._variables.shape != bound.start.shape:
                 raise ValueError("warm_start needs data and dimensions like those of the last fit")
             offset = -bound.observed * math.log(units.spread)
             trained = train(bound, schedule, offset, self._variables if self._is_warm() else None)
             *links, view = bound.posteriors(trained.x)
-            first = bound.layers[-1]
-            assert isinstance(first, InducedLatents)
-            self._layers = [first.posterior(bound.unpack(trained.x)[0][-1]), *links[::-1], view]
+            self._slopes, self._first = fitted_layer(bound.unpack(trained.x)[0][-1])
+            self._layers = [*links[::-1], view]
 
         self._record_columns(X, inputs)
-        self._units, self._columns, self._skip, self._variables = units, columns, skip, trained.x
-        self.mean_, self.noise_ = units.mean.item() if y.ndim == 1 else units.mean, view.noise * units.spread**2
-        self.relevances_ = [layer.kernel._relevance(layer.Z.shape[1])[0] for layer in self._layers]
-        self.relevances_[0] /= columns.spread**2
+        self._units, self._columns, self._variables = units, columns, trained.x
+        self.mean_, self.noise_ = (
+            units.mean.item() if y.ndim == 1 else units.mean,
+            view.noise * units.spread**2,
+        )
+        # The first layer's mean squared slope, linear part included
+        curved = [
+            gp.kernel.params["variance"] * gp.kernel._relevance(inputs.shape[1])[0]
+            for gp in self._first
+        ]
+        self.relevances_ = [
+            (np.transpose(curved) + self._slopes**2).mean(axis=1) / columns.spread**2
+        ]
+        self.relevances_ += [layer.kernel._relevance(layer.Z.shape[1])[0] for layer in self._layers]
         self.bound_, self.bound_history_ = trained.value + offset, trained.history
         self.converged_, self.n_iter_ = trained.converged, len(trained.history)
         warn_if_unfinished(trained)
@@ -89,25 +115,45 @@ class DeepGPRegressor(RegressorMixin, Estimator):
     def predict(self, X: ArrayLike, return_std: bool = False, *, with_noise: bool = False) -> Any:
         """The mean of y, and on request its standard deviation. Each hidden layer is taken to be
         Gaussian, which for the first is exact."""
-        mean, var = self._hidden(X, len(self._layers) - 2)
+        mean, var = self.hidden(X)
         last, units = self._layers[-1], self._units
         if not return_std:
             return self._shaped(last.mean(mean, var)) * units.spread + self.mean_
         mean, var = last.moments(mean, var)
-        return self._shaped(mean) * units.spread + self.mean_, self._shaped(np.sqrt(var + last.noise * with_noise)) * units.spread
+        return self._shaped(mean) * units.spread + self.mean_, self._shaped(
+            np.sqrt(var + last.noise * with_noise)
+        ) * units.spread
 
     def hidden(self, X: ArrayLike, layer: int = -1) -> Gaussians:
         """The means and variances of a hidden layer at the rows of X."""
         self._require_fitted()
-        if layer not in range(-(depth := len(self._layers) - 1), depth):
-            raise ValueError(f"layer must be from 0 to {depth - 1}, or count back from -1, not {layer!r}")
+        if layer not in range(-(depth := len(self._layers)), depth):
+            raise ValueError(
+                f"layer must be from 0 to {depth - 1}, or count back from -1, not {layer!r}"
+            )
         return self._hidden(X, layer % depth)
 
-    def sample_y(self, X: ArrayLike, n_samples: int = 1, random_state: Seed = None, *, with_noise: bool = False) -> Array:
+    def sample_y(
+        self,
+        X: ArrayLike,
+        n_samples: int = 1,
+        random_state: Seed = None,
+        *,
+        with_noise: bool = False,
+    ) -> Array:
         """Draws through all the layers, along a new last axis. Rows are drawn independently."""
-        count, rng = _checks.count("n_samples", n_samples), _checks.generator("random_state", random_state)
+        count, rng = (
+            _checks.count("n_samples", n_samples),
+            _checks.generator("random_state", random_state),
+        )
         first = self._hidden(X, 0)
-        mean, var = self._last_given(first, [rng.standard_normal((len(first.mean), count, layer.Z.shape[1])) for layer in self._layers[1:]])
+        mean, var = self._last_given(
+            first,
+            [
+                rng.standard_normal((len(first.mean), count, layer.Z.shape[1]))
+                for layer in self._layers
+            ],
+        )
         draws = rng.normal(mean, np.sqrt(var + self._layers[-1].noise * with_noise))
         return np.moveaxis(self._shaped(draws) * self._units.spread + self.mean_, 1, -1)
 
@@ -123,13 +169,20 @@ class DeepGPRegressor(RegressorMixin, Estimator):
         Y = as_columns(targets(y, len(first.mean), "finite or NaN"))
         if Y.shape[1] != len(units.mean):
             raise ValueError(f"y has {Y.shape[1]} columns, but had {len(units.mean)} in the fit")
-        widths = [layer.Z.shape[1] for layer in self._layers[1:]]
-        points = Normal().ppf(qmc.Sobol(sum(widths), scramble=False).random(MIXTURE_SIZE) + 0.5 / MIXTURE_SIZE)
+        widths = [layer.Z.shape[1] for layer in self._layers]
+        points = Normal().ppf(
+            qmc.Sobol(sum(widths), scramble=False).random(MIXTURE_SIZE) + 0.5 / MIXTURE_SIZE
+        )
         scores, result = np.hsplit(points, np.cumsum(widths)[:-1]), np.empty(len(Y))
         for rows in chunks(len(Y), MIXTURE_SIZE * (Y.shape[1] + max(widths))):
             mean, var = self._last_given(Gaussians(first.mean[rows], first.var[rows]), scores)
-            outputs = Normal(mean * units.spread + units.mean, np.sqrt(var + self._layers[-1].noise) * units.spread)
-            logs = np.where(np.isnan(Y[rows, None]), 0, outputs.logpdf(np.nan_to_num(Y[rows, None])))
+            outputs = Normal(
+                mean * units.spread + units.mean,
+                np.sqrt(var + self._layers[-1].noise) * units.spread,
+            )
+            logs = np.where(
+                np.isnan(Y[rows, None]), 0, outputs.logpdf(np.nan_to_num(Y[rows, None]))
+            )
             result[rows] = logsumexp(logs.sum(axis=2), axis=1) - math.log(MIXTURE_SIZE)
         return result
 
@@ -143,17 +196,17 @@ class DeepGPRegressor(RegressorMixin, Estimator):
 
     def _hidden(self, X: ArrayLike, layer: int) -> Gaussians:
         scaled = (self._new_rows("X", X) - self._columns.mean) / self._columns.spread
-        mean, var = self._layers[0].moments(scaled)
-        q = Gaussians(mean + scaled @ self._skip, var + self._layers[0].noise)
-        for link in self._layers[1 : layer + 1]:
+        mean, var = map(np.hstack, zip(*(gp.moments(scaled) for gp in self._first), strict=True))
+        q = Gaussians(mean + scaled @ self._slopes, var + [gp.noise for gp in self._first])
+        for link in self._layers[:layer]:
             mean, var = link.moments(*q)
             q = Gaussians(mean, var + link.noise)
         return q
 
     def _last_given(self, first: Gaussians, scores: Sequence[Array]) -> tuple[Array, Array]:
-        """The (N, S, D) moments of the last GP, given S standard normal scores for each hidden layer."""
+        """The (N, S, D) moments of the last GP, given S normal scores for each hidden layer."""
         mean, var, noise = first.mean[:, None], first.var[:, None], 0.0
-        for layer, score in zip(self._layers[1:], scores, strict=True):
+        for layer, score in zip(self._layers, scores, strict=True):
             points = mean + np.sqrt(var + noise) * score
             moments, noise = layer.moments(points.reshape(-1, points.shape[2])), layer.noise
             mean, var = (part.reshape(*points.shape[:2], part.shape[1]) for part in moments)
@@ -169,7 +222,9 @@ def _linear_map(X: Array, Y: Array, width: int) -> Array:
     return np.linalg.qr(np.hstack([predictive, np.linalg.eigh(gram)[1][:, ::-1]]))[0][:, :width]
 
 
-def _bound(X: Array, skip: Array, Y: Array, widths: Sequence[int], n_inducing: int, rng: np.random.Generator) -> LatentBound:
+def _bound(
+    X: Array, Y: Array, widths: Sequence[int], n_inducing: int, rng: np.random.Generator
+) -> LatentBound:
     """Each later hidden layer starts as a copy of the one before."""
 
     def start(inputs: Array, variance: float, noise: float) -> MappingParams:
@@ -177,10 +232,17 @@ def _bound(X: Array, skip: Array, Y: Array, widths: Sequence[int], n_inducing: i
         Z = spread_out(inputs, n_inducing, rng)
         return MappingParams(kernel, Z + 0.01 * rng.standard_normal(Z.shape), noise)
 
-    layers: list[Any] = [InducedLatents(X, skip, start(X, 0.3, START_HIDDEN_NOISE), START_PRECISION)]
-    links, mean = list[HiddenMapping](), skip
+    slopes = _linear_map(X, Y, widths[0])
+    first = [
+        InducedDimension(X, slope, start(X, 0.3, START_HIDDEN_NOISE), START_PRECISION)
+        for slope in slopes.T
+    ]
+    layers: list[Any] = [InducedLatents(first)]
+    links, mean = list[HiddenMapping](), X @ slopes
     for width in widths[1:]:
         below = mean @ np.eye(mean.shape[1], width)
-        links.insert(0, HiddenMapping(Outputs(below), start(mean, 1.0, 10 * START_HIDDEN_NOISE)))
-        layers.insert(0, HiddenLatents(Gaussians(mean := below, np.full_like(below, 10 * START_HIDDEN_NOISE))))
+        links.insert(0, HiddenMapping(Outputs(below), start(mean, 1.0, START_HIDDEN_NOISE)))
+        layers.insert(
+            0, HiddenLatents(Gaussians(mean := below, np.full_like(below, START_HIDDEN_NOISE)))
+        )
     return LatentBound(layers, [Mapping(Outputs(Y), start(mean, 1.0, START_NOISE))], links)

@@ -34,10 +34,15 @@ class Timeline:
         """By default there is one sequence, and each has the times 0, 1, 2, ..."""
         names = np.zeros(rows, int) if sequences is None else np.asarray(sequences)
         if names.shape != (rows,):
-            raise ValueError(f"sequences must have shape ({rows},) to match the rows, not {names.shape}")
+            raise ValueError(
+                f"sequences must have shape ({rows},) to match the rows, not {names.shape}"
+            )
         if names.dtype.kind == "f":
             _checks.array("sequences", names)
-        timeline = cls(np.empty((rows, 1)), *np.unique(names.astype(str) if names.dtype == object else names, return_inverse=True))
+        timeline = cls(
+            np.empty((rows, 1)),
+            *np.unique(names.astype(str) if names.dtype == object else names, return_inverse=True),
+        )
         if times is None:
             for own in timeline.sequences():
                 timeline.times[own, 0] = np.arange(len(own))
@@ -48,14 +53,18 @@ class Timeline:
         return timeline
 
     def sequences(self) -> list[NDArray[np.intp]]:
-        return np.split(np.argsort(self.index, kind="stable"), np.cumsum(np.bincount(self.index))[:-1])
+        return np.split(
+            np.argsort(self.index, kind="stable"), np.cumsum(np.bincount(self.index))[:-1]
+        )
 
     def rows_of(self, label: Any) -> NDArray[np.intp]:
         labels = self.labels.tolist()
         if label is None and len(labels) == 1:
             return np.arange(len(self.index))
         if label not in labels:
-            raise ValueError(f"sequence must be one of the {len(labels)} labels that were fitted, not {label!r}")
+            raise ValueError(
+                f"sequence must be one of the {len(labels)} labels that were fitted, not {label!r}"
+            )
         return np.flatnonzero(self.index == labels.index(label))
 
 
@@ -93,18 +102,24 @@ class Smoothed:
         self.a = self.weighted(sites.target.T)
         self.mean, self.left = self.a @ self.K, np.einsum("qii->qi", self.inverse)
         self.var = (1 - self.left) / self.precision
-        self.divergence = float(np.sum(self.left - 1 + self.a * self.mean) + linalg.cho_logdet(factor).sum()) / 2
+        self.divergence = (
+            float(np.sum(self.left - 1 + self.a * self.mean) + linalg.cho_logdet(factor).sum()) / 2
+        )
 
     def weighted(self, v: Array) -> Array:
         """(K + diag 1 / λ)⁻¹ v"""
         result: Array = self.s * (self.inverse @ (self.s * v)[..., None])[..., 0]
         return result
 
-    def pull_back(self, dmean: Array, dvar: Array, with_kernel: bool) -> tuple[Array, Array, Array | None]:
+    def pull_back(
+        self, dmean: Array, dvar: Array, with_kernel: bool
+    ) -> tuple[Array, Array, Array | None]:
         """The gradients of the bound, KL included, for the targets, the log precisions and K."""
         pull, h = dmean - self.a, dvar / self.precision + 0.5
         dtarget = self.weighted(pull @ self.K)
-        via_var = np.einsum("qij,qij,qj->qi", self.inverse, self.inverse, h) + (1 - 2 * self.left) * h
+        via_var = (
+            np.einsum("qij,qij,qj->qi", self.inverse, self.inverse, h) + (1 - 2 * self.left) * h
+        )
         dlog = dtarget * self.a / self.precision - via_var
         if not with_kernel:
             return dtarget, dlog, None
@@ -119,22 +134,33 @@ class Smoothed:
 class DynamicLatents:
     """The variables are the targets, the log precisions and the logs of the kernel's parameters."""
 
-    def __init__(self, kernel: Kernel, timeline: Timeline, sites: Sites, learn_kernel: bool = True) -> None:
+    def __init__(
+        self, kernel: Kernel, timeline: Timeline, sites: Sites, learn_kernel: bool = True
+    ) -> None:
         self.kernel, self.timeline, self.shape = kernel, timeline, sites.target.shape
         self.sequences = timeline.sequences()
         longest = np.array([len(rows) for rows in self.sequences], float)
-        _core.require_memory((self.shape[1] + 1) * (longest @ longest + 3 * longest.max() ** 2), "dynamics over such long sequences")
+        _core.require_memory(
+            (self.shape[1] + 1) * (longest @ longest + 3 * longest.max() ** 2),
+            "dynamics over such long sequences",
+        )
         self.free, amplitudes = kernel._free() & learn_kernel, kernel._amplitudes()
         if self.free[amplitudes].all():  # the mapping's lengthscales would undo any change of scale
             self.free[amplitudes.argmax()] = False
         excess = np.maximum(sites.precision - LEAST_PRECISION, 1e-300)
-        self.start = np.concatenate([sites.target, np.log(excess), np.log(kernel._flat[self.free])], axis=None)
+        self.start = np.concatenate(
+            [sites.target, np.log(excess), np.log(kernel._flat[self.free])], axis=None
+        )
 
     def unpack(self, x: Array) -> Inputs:
         size, flat = 2 * self.shape[0] * self.shape[1], self.kernel._flat.copy()
         flat[self.free] = np.exp(x[size:])
         target, logs = x[:size].reshape(2, *self.shape)
-        fitted = Trajectories(self.kernel._with_flat(flat), self.timeline, Sites(target, LEAST_PRECISION + np.exp(logs)))
+        fitted = Trajectories(
+            self.kernel._with_flat(flat),
+            self.timeline,
+            Sites(target, LEAST_PRECISION + np.exp(logs)),
+        )
         blocks, (mean, var) = list(map(fitted.smoothed, self.sequences)), np.empty((2, *self.shape))
         for rows, block in zip(self.sequences, blocks, strict=True):
             mean[rows], var[rows] = block.mean.T, block.var.T
@@ -144,16 +170,25 @@ class DynamicLatents:
         (kernel, timeline, sites), blocks = q.work
         (dtarget, dlog), dparams = np.empty((2, *self.shape)), np.zeros(self.free.size)
         for rows, block in zip(self.sequences, blocks, strict=True):
-            dtarget.T[:, rows], dlog.T[:, rows], dK = block.pull_back(dq.mean[rows].T, dq.var[rows].T, self.free.any())
+            dtarget.T[:, rows], dlog.T[:, rows], dK = block.pull_back(
+                dq.mean[rows].T, dq.var[rows].T, self.free.any()
+            )
             if dK is not None:
                 dparams += kernel._native.matrix_vjp(dK, timeline.times[rows], None)[2]
-        gradients = [dtarget, dlog * (1 - LEAST_PRECISION / sites.precision), (dparams * kernel._flat)[self.free]]
+        gradients = [
+            dtarget,
+            dlog * (1 - LEAST_PRECISION / sites.precision),
+            (dparams * kernel._flat)[self.free],
+        ]
         return sum(block.divergence for block in blocks), gradients
 
     def metric(self, q: Inputs) -> list[Array]:
-        precision = q.work[0].sites.precision
+        target, precision = q.work[0].sites
         share = np.maximum(q.var * precision, 0.02)  # of a row's precision that is its own site's
-        return [1 / ((1 + precision) * share), 2 / share, np.full(np.count_nonzero(self.free), 1 / q.mean.size)]
+        # A precision also moves the mean, by more the farther its target lies.
+        strain = precision * (target - q.mean) ** 2
+        of_kernel = np.full(np.count_nonzero(self.free), 1 / (q.mean.size + strain.sum()))
+        return [1 / ((1 + precision) * share), 1 / (share * (0.5 + strain)), of_kernel]
 
 
 class Trajectories(NamedTuple):
@@ -164,11 +199,18 @@ class Trajectories(NamedTuple):
     sites: Sites
 
     def smoothed(self, rows: NDArray[np.intp]) -> Smoothed:
-        return Smoothed(self.kernel, self.timeline.times[rows], Sites(self.sites.target[rows], self.sites.precision[rows]))
+        return Smoothed(
+            self.kernel,
+            self.timeline.times[rows],
+            Sites(self.sites.target[rows], self.sites.precision[rows]),
+        )
 
     def at(self, times: Array, sequence: Any) -> Gaussians:
         rows = self.timeline.rows_of(sequence)
         block, cross = self.smoothed(rows), self.kernel(times, self.timeline.times[rows])
-        explained = [np.einsum("ti,ti->t", cross * s @ inverse, cross * s) for s, inverse in zip(block.s, block.inverse, strict=True)]
+        explained = [
+            np.einsum("ti,ti->t", cross * s @ inverse, cross * s)
+            for s, inverse in zip(block.s, block.inverse, strict=True)
+        ]
         var = np.maximum(self.kernel.diag(times) - np.array(explained), 0)
         return Gaussians(cross @ block.a.T, var.T.copy())

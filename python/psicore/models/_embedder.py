@@ -36,7 +36,9 @@ class Embedder:
     anchor_mean: Array
     anchor_var: Array | None
 
-    def rows(self, data: Data, prior: Gaussians | None = None, start: Gaussians | None = None) -> tuple[Gaussians, Array]:
+    def rows(
+        self, data: Data, prior: Gaussians | None = None, start: Gaussians | None = None
+    ) -> tuple[Gaussians, Array]:
         """Each row's best q, and its share of the bound. `prior` is the last layer's.
 
         The search begins at `start`, or else at the anchors that explain the row best.
@@ -53,38 +55,71 @@ class Embedder:
             else:
                 first = self._anchors(ranking.best(own).T.ravel())
             owner = np.arange(len(first.mean)) % size
-            problem = _RowProblem(self, own, owner, prior and Gaussians(prior.mean[rows][owner], prior.var[rows][owner]))
+            problem = _RowProblem(
+                self,
+                own,
+                owner,
+                prior and Gaussians(prior.mean[rows][owner], prior.var[rows][owner]),
+            )
             with np.errstate(all="ignore"):
                 x, found = maximise_rows(problem.evaluate, *problem.pack(first), ROW_TOL)
-            # A later start must win by more than the tolerance, or rounding would pick among equals.
+            # A later start must win by a margin, or rounding would pick among equals.
             handicap = 1e-3 * np.arange(len(found) // size)[:, None]
             winners = np.argmax(found.reshape(-1, size) - handicap, axis=0) * size + np.arange(size)
-            (mean[rows], var[rows]), values[rows] = problem.unpack(winners, x[winners]), found[winners]
+            mean[rows], var[rows] = problem.unpack(winners, x[winners])
+            values[rows] = found[winners]
         if not np.isfinite(values).all():
-            raise ValueError(f"row {np.argmin(np.isfinite(values))} is too far from the training data for float64")
+            row = np.argmin(np.isfinite(values))
+            raise ValueError(f"row {row} is too far from the training data for float64")
         return Gaussians(mean, var), values
 
     def sequences(self, data: Data, kernel: Kernel, timeline: Timeline) -> tuple[Gaussians, Array]:
-        """q for new sequences under these dynamics. Each row bears an equal share of its one's KL."""
+        """q for new sequences under these dynamics. A sequence's rows share its KL equally."""
         q, values = self.rows(data)
         for rows in timeline.sequences() if len(values) else ():
             own = [None if Y is None else Y[rows] for Y in data]
-            problem = _SequenceProblem(self, own, Gaussians(q.mean[rows], q.var[rows]), kernel, timeline.times[rows])
-            q.mean[rows], q.var[rows], values[rows] = problem.solution(train(problem, SEQUENCE_SCHEDULE).x)
+            problem = _SequenceProblem(
+                self, own, Gaussians(q.mean[rows], q.var[rows]), kernel, timeline.times[rows]
+            )
+            q.mean[rows], q.var[rows], values[rows] = problem.solution(
+                train(problem, SEQUENCE_SCHEDULE).x
+            )
         return q, values
+
+    def outputs(self, mean: Array, var: Array | None) -> list[tuple[Array, Array]]:
+        """Each view's means and variances, noise included, at the first layer of these points."""
+        first = self.views[0].Z.shape[1]
+        at = (
+            mean[:, :first].copy(),
+            var[:, :first].copy() if var is not None and var.any() else None,
+        )
+        moments = [view.moments(*at) for view in self.views]
+        return [
+            (means, variances + view.noise)
+            for view, (means, variances) in zip(self.views, moments, strict=True)
+        ]
 
     def _anchors(self, which: Any) -> Gaussians:
         mean = self.anchor_mean[which]
-        return Gaussians(mean, np.full_like(mean, 0.01) if self.anchor_var is None else self.anchor_var[which])
+        return Gaussians(
+            mean, np.full_like(mean, 0.01) if self.anchor_var is None else self.anchor_var[which]
+        )
 
 
 class _RowProblem:
-    """The variables are the means and log variances, those of the last layer in its prior's units."""
+    """The variables are means and log variances, the last layer's in its prior's units."""
 
     def __init__(self, embedder: Embedder, data: Data, owner: Any, prior: Gaussians | None) -> None:
         self.terms = StackTerms(embedder.links, embedder.views, data, int(owner.max()) + 1)
-        self.owner, self.uncertain, self.last = owner, embedder.anchor_var is not None, self.terms.layers[-1]
-        self.centre, self.scale = np.zeros((len(owner), self.last.stop)), np.ones((len(owner), self.last.stop))
+        self.owner, self.uncertain, self.last = (
+            owner,
+            embedder.anchor_var is not None,
+            self.terms.layers[-1],
+        )
+        self.centre, self.scale = (
+            np.zeros((len(owner), self.last.stop)),
+            np.ones((len(owner), self.last.stop)),
+        )
         if prior:
             self.centre[:, self.last], self.scale[:, self.last] = prior.mean, np.sqrt(prior.var)
 
@@ -92,12 +127,22 @@ class _RowProblem:
         """The variables and their metric."""
         known = self.scale == 0
         scale = np.where(known, 1, self.scale)
-        mean, var = np.where(known, 0, (q.mean - self.centre) / scale), np.where(known, 1, np.clip(q.var / scale**2, 1e-12, 1))
-        return (np.hstack([mean, np.log(var)]), np.hstack([var, np.full_like(var, 2)])) if self.uncertain else (mean, var)
+        mean, var = (
+            np.where(known, 0, (q.mean - self.centre) / scale),
+            np.where(known, 1, np.clip(q.var / scale**2, 1e-12, 1)),
+        )
+        return (
+            (np.hstack([mean, np.log(var)]), np.hstack([var, np.full_like(var, 2)]))
+            if self.uncertain
+            else (mean, var)
+        )
 
     def unpack(self, rows: Any, x: Array) -> Gaussians:
         scale, width = self.scale[rows], self.last.stop
-        return Gaussians(self.centre[rows] + scale * x[:, :width], scale**2 * np.exp(x[:, width:]) if self.uncertain else 0 * scale)
+        return Gaussians(
+            self.centre[rows] + scale * x[:, :width],
+            scale**2 * np.exp(x[:, width:]) if self.uncertain else 0 * scale,
+        )
 
     def evaluate(self, rows: Any, x: Array) -> tuple[Array, Array]:
         q, last, width = self.unpack(rows, x), self.last, self.last.stop
@@ -110,7 +155,9 @@ class _RowProblem:
         logs = x[:, width:]
         dlog, spread = dvar * q.var + 0.5, np.exp(logs[:, last])
         dlog[:, last] -= spread / 2
-        value += (logs.sum(axis=1) + width * math.log(2 * math.pi * math.e) - spread.sum(axis=1)) / 2
+        value += (
+            logs.sum(axis=1) + width * math.log(2 * math.pi * math.e) - spread.sum(axis=1)
+        ) / 2
         return value, np.hstack([dmean, dlog])
 
 
@@ -118,17 +165,25 @@ class _Ranking:
     """Scores each anchor by the share of the bound that a row would have at the anchor's q."""
 
     def __init__(self, embedder: Embedder) -> None:
-        anchors, first = np.arange(len(embedder.anchor_mean)), embedder.views[0].Z.shape[1]
-        q, problem = embedder._anchors(anchors), _RowProblem(embedder, [None] * len(embedder.views), anchors, None)
+        anchors = np.arange(len(embedder.anchor_mean))
+        q, problem = (
+            embedder._anchors(anchors),
+            _RowProblem(embedder, [None] * len(embedder.views), anchors, None),
+        )
         self.constant = problem.evaluate(anchors, problem.pack(q)[0])[0]
-        at = q.mean[:, :first].copy(), q.var[:, :first].copy() if problem.uncertain else None
-        self.views = [(view.noise, *view.moments(*at)) for view in embedder.views]
+        outputs = embedder.outputs(embedder.anchor_mean, embedder.anchor_var)
+        self.views = [
+            (view.noise, *moments) for view, moments in zip(embedder.views, outputs, strict=True)
+        ]
 
     def best(self, data: Data) -> Any:
         scores = self.constant
         for Y, (noise, mean, var) in zip(data, self.views, strict=True):
             if Y is not None:
-                scores = scores + (np.nan_to_num(Y) @ mean.T - ~np.isnan(Y) @ (mean**2 + var).T / 2) / noise
+                scores = (
+                    scores
+                    + (np.nan_to_num(Y) @ mean.T - ~np.isnan(Y) @ (mean**2 + var).T / 2) / noise
+                )
         picks = []
         for _ in range(min(STARTS, len(self.constant))):
             picks.append(scores.argmax(axis=1))
@@ -137,12 +192,16 @@ class _Ranking:
 
 
 class _SequenceProblem:
-    def __init__(self, embedder: Embedder, data: Data, start: Gaussians, kernel: Kernel, times: Array) -> None:
+    def __init__(
+        self, embedder: Embedder, data: Data, start: Gaussians, kernel: Kernel, times: Array
+    ) -> None:
         self.terms = StackTerms(embedder.links, embedder.views, data, len(times))
         self.split = split = self.terms.layers[-1].start
         self.hidden = HiddenLatents(Gaussians(start.mean[:, :split], start.var[:, :split]))
         sites = Sites.matching(Gaussians(start.mean[:, split:], start.var[:, split:]))
-        self.last = DynamicLatents(kernel, Timeline.of(times, None, len(times)), sites, learn_kernel=False)
+        self.last = DynamicLatents(
+            kernel, Timeline.of(times, None, len(times)), sites, learn_kernel=False
+        )
         self.start, self.observed = np.append(self.hidden.start, self.last.start), start.mean.size
 
     def evaluate(self, x: Array, hold_amplitudes: bool = False) -> Point:
@@ -153,11 +212,31 @@ class _SequenceProblem:
         return *q, values + (point.value - values.sum()) / len(values)
 
     def _evaluate(self, x: Array) -> tuple[Point, Gaussians, Array]:
-        hidden, last = self.hidden.unpack(x[: self.hidden.start.size]), self.last.unpack(x[self.hidden.start.size :])
-        assert hidden.var is not None and last.var is not None
+        hidden, last = (
+            self.hidden.unpack(x[: self.hidden.start.size]),
+            self.last.unpack(x[self.hidden.start.size :]),
+        )
+        assert hidden.var is not None
+        assert last.var is not None
         q = Gaussians(np.hstack([hidden.mean, last.mean]), np.hstack([hidden.var, last.var]))
         values, *dq = self.terms(slice(None), *q)
-        lower, lower_gradient = self.hidden.pull_back(hidden, Gaussians(*(part[:, : self.split] for part in dq)))
-        upper, upper_gradient = self.last.pull_back(last, Gaussians(*(part[:, self.split :] for part in dq)))
-        gradient, metric = lower_gradient + upper_gradient, self.hidden.metric(hidden) + self.last.metric(last)
-        return Point(x, float(values.sum()) - lower - upper, np.concatenate(gradient, axis=None), np.concatenate(metric, axis=None)), q, values
+        lower, lower_gradient = self.hidden.pull_back(
+            hidden, Gaussians(*(part[:, : self.split] for part in dq))
+        )
+        upper, upper_gradient = self.last.pull_back(
+            last, Gaussians(*(part[:, self.split :] for part in dq))
+        )
+        gradient, metric = (
+            lower_gradient + upper_gradient,
+            self.hidden.metric(hidden) + self.last.metric(last),
+        )
+        return (
+            Point(
+                x,
+                float(values.sum()) - lower - upper,
+                np.concatenate(gradient, axis=None),
+                np.concatenate(metric, axis=None),
+            ),
+            q,
+            values,
+        )

@@ -37,7 +37,8 @@ class Estimator(BaseEstimator):
             )
         if checked.shape[1] != self.n_features_in_:
             raise ValueError(
-                f"X has {checked.shape[1]} features, but {type(self).__name__} is expecting {self.n_features_in_} features as input"
+                f"X has {checked.shape[1]} features, but {type(self).__name__} is expecting "
+                f"{self.n_features_in_} features as input"
             )
         return checked
 

@@ -33,8 +33,9 @@ class GPRegressor(Regressor):
         each column, started from the data.
     noise : the starting noise variance. Zero means that there is none, and y is interpolated.
     fixed_noise : whether to hold the noise at that value
-    hyperprior : log-normal priors on the parameters: "default" for broad ones scaled to the data, or
-        a dict from names in `kernel.params`, and "noise", to (median, standard deviation of the log)
+    hyperprior : log-normal priors on the parameters: "default" for broad ones scaled to the data,
+        or a dict from names in `kernel.params`, and "noise", to (median, standard deviation of the
+        log)
     n_restarts : further fits, from starts drawn near the default hyperprior's centre
     max_iter, tol : a fit ends when 10 steps gain fewer than `tol` nats for each entry of y
     warm_start, progress, random_state : as for BayesianGPLVM
@@ -44,8 +45,8 @@ class GPRegressor(Regressor):
     kernel_, noise_, mean_, relevance_ : as for BayesianGPLVM
     log_marginal_likelihood_ : data_fit_ + complexity_ - ½ N D log 2π
     data_fit_, complexity_ : -½ yᵀ K⁻¹ y and -½ log det K, with K the covariance of y
-    log_evidence_ : with a hyperprior on every free parameter, the log evidence with those integrated
-        out by Laplace's method; otherwise None
+    log_evidence_ : with a hyperprior on every free parameter, the log evidence with those
+        integrated out by Laplace's method; otherwise None
     jitter_ : the share of K's diagonal that a noise-free fit had to add to factor it
     """
 
@@ -118,7 +119,8 @@ class GPRegressor(Regressor):
 
     def leave_one_out(self) -> tuple[Array, Array]:
         """Each training y less its prediction from the other rows, and that residual's standard
-        deviation (Rasmussen & Williams 2006, equation 5.12). A noise-free fit lists repeats once."""
+        deviation (Rasmussen & Williams 2006, equation 5.12). A noise-free fit lists repeats
+        once."""
         self._require_fitted()
         precision = np.diag(self._posterior.explained()[0])[:, None]
         residuals = self._posterior.weights / precision

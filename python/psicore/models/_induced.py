@@ -1,15 +1,17 @@
 """A hidden layer over observed inputs, integrated out given its inducing outputs.
 
-The layer is h = skip + f(x) + noise. Each dimension's whitened inducing outputs have q = N(m, S):
-their prior times a site at each row, as in _dynamics. With W = L⁻¹ kernel(Z, X),
+Each dimension is h = X slope + f(x) + noise, with its own GP. The whitened inducing outputs have
+q = N(m, S): their prior times a site at each row, as in _dynamics. With W = L⁻¹ kernel(Z, X),
 
     S = (I + W diag λ Wᵀ)⁻¹,   m = S W (λ target),   KL = ½ (tr S - M - log det S + mᵀ m)
-    mean = skip + Wᵀ m,   var = noise + kernel(x, x) - |w|² + wᵀ S w.
+    mean = X slope + Wᵀ m,   var = noise + kernel(x, x) - |w|² + wᵀ S w.
 
 Unlike a mean-field layer it keeps h tied to the inducing outputs, so the bound stays tight as the
 noise falls (Salimbeni & Deisenroth 2017; here the expectations are exact).
 """
 
+from collections.abc import Sequence
+from itertools import chain
 from typing import NamedTuple
 
 import numpy as np
@@ -20,69 +22,125 @@ from psicore._layer import DEFAULT_JITTER, LayerBound, Outputs
 from psicore.models._dynamics import Sites
 from psicore.models._latents import Gaussians, Inputs
 from psicore.models._mappings import MappingParams, ObservedMapping
+from psicore.models._objectives import shares_of
 from psicore.models._posterior import Posterior
 
 
 class _Work(NamedTuple):
     own: Array  # the mapping's variables
     params: MappingParams
-    sites: Sites  # with dimensions first, like the rest
+    slope: Array
+    sites: Sites
     L: Array
     W: Array
-    factors: Array  # of S⁻¹
+    factor: Array  # of S⁻¹
     SW: Array
     m: Array
     spread: Array  # wᵀ S w
 
 
-class InducedLatents:
-    """The variables are the targets, the log precisions, and those of a Mapping."""
+class InducedDimension:
+    """The variables are the targets, the log precisions, the slope, and those of a Mapping."""
 
-    def __init__(self, X: Array, skip: Array, start: MappingParams, precision: float) -> None:
-        self.X, self.skip, self.mapping = X, skip, ObservedMapping(Outputs(skip), start)
-        self.start = np.concatenate([np.zeros(skip.size), np.full(skip.size, np.log(precision)), self.mapping.start])
+    def __init__(self, X: Array, slope: Array, start: MappingParams, precision: float) -> None:
+        self.X, self.mapping = X, ObservedMapping(Outputs(X[:, :1].copy()), start)
+        parts = [np.zeros(len(X)), np.full(len(X), np.log(precision)), slope, self.mapping.start]
+        self.start, self.shares = np.concatenate(parts), shares_of(parts)
 
     def unpack(self, x: Array) -> Inputs:
-        own = x[2 * self.skip.size :]
+        target, logs, slope, own = (x[share] for share in self.shares)
         kernel, Z, noise = params = self.mapping.unpack(own)
-        target, logs = x[: 2 * self.skip.size].reshape(2, *self.skip.shape[::-1])
         precision, K = np.exp(logs), kernel(Z)
         L = linalg.cholesky(K + DEFAULT_JITTER * np.trace(K) / len(K) * np.eye(len(K)))
         W = linalg.solve_triangular(L, kernel(Z, self.X))
-        scaled = W * np.sqrt(precision)[:, None]
-        factors = linalg.cholesky(np.eye(len(Z)) + np.array([part @ part.T for part in scaled]))
-        SW = linalg.cho_inverse(factors) @ W
-        m, spread = (SW @ (precision * target)[..., None])[..., 0], np.einsum("mn,hmn->hn", W, SW)
-        var = noise + kernel.diag(self.X) - np.einsum("mn,mn->n", W, W) + spread
-        return Inputs(self.skip + W.T @ m.T, var.T.copy(), _Work(own, params, Sites(target, precision), L, W, factors, SW, m, spread))
+        scaled = W * np.sqrt(precision)
+        factor = linalg.cholesky(np.eye(len(Z)) + scaled @ scaled.T)
+        SW = linalg.cho_inverse(factor) @ W
+        m, spread = SW @ (precision * target), _dots(W, SW)
+        work = _Work(own, params, slope, Sites(target, precision), L, W, factor, SW, m, spread)
+        return Inputs(
+            self.X @ slope + m @ W, noise + kernel.diag(self.X) - _dots(W, W) + spread, work
+        )
 
     def pull_back(self, q: Inputs, dq: Gaussians) -> tuple[float, list[Array]]:
-        own, (kernel, Z, _), (target, precision), L, W, factors, SW, m, spread = q.work
-        dmean, dvar, dprior = dq.mean.T, dq.var.T, dq.var.sum(axis=1)
-        u = linalg.cho_solve(factors, (dmean @ W.T - m)[..., None])[..., 0]
+        own, (kernel, Z, _), _, (target, precision), L, W, factor, SW, m, spread = q.work
+        u = linalg.cho_solve(factor, W @ dq.mean - m)
         dtarget, misfit = precision * (u @ W), target - m @ W
-        AW = (SW * (dvar + precision / 2)[:, None]) @ SW.mT @ W
-        dlog = dtarget * misfit - precision * np.einsum("mn,hmn->hn", W, AW)
-        dW = m.T @ (dmean - dtarget) + u.T @ (precision * misfit)
-        dW += 2 * (np.einsum("hmn,hn->mn", SW, dvar) - np.einsum("hmn,hn->mn", AW, precision) - W * dprior)
+        AW = (SW * (dq.var + precision / 2)) @ SW.T @ W
+        dlog = dtarget * misfit - precision * _dots(W, AW)
+        dW = (
+            np.column_stack([m, u]) @ [dq.mean - dtarget, precision * misfit]
+            + (SW - W) * (2 * dq.var)
+            - AW * (2 * precision)
+        )
 
         dcross = linalg.solve_triangular(L, dW, transposed=True)
-        dK = linalg.cholesky_vjp(-dcross @ W.T, L)
+        dK = linalg.cholesky_vjp(-(dcross @ W.T), L)
         dK += DEFAULT_JITTER * np.trace(dK) / len(dK) * np.eye(len(dK))
         dZ, _, dparams = kernel._native.matrix_vjp(dcross, Z, self.X)
         own_dZ, _, own_dparams = kernel._native.matrix_vjp(dK, Z, None)
-        dparams += own_dparams + kernel._native.diag_vjp(dprior, self.X)[1]
-        bound = LayerBound(0.0, dmean, dvar, dmean, dZ + own_dZ, dparams, float(dprior.sum()))
+        dparams += own_dparams + kernel._native.diag_vjp(dq.var, self.X)[1]
+        bound = LayerBound(0.0, dq.mean, dq.var, dq.mean, dZ + own_dZ, dparams, float(dq.var.sum()))
         # tr S - M = -Σ λ wᵀ S w
-        divergence = float(linalg.cho_logdet(factors).sum() + np.vdot(m, m) - np.vdot(precision, spread)) / 2
-        return divergence, [dtarget, dlog, *self.mapping.gradient(own, bound)]
+        divergence = float(linalg.cho_logdet(factor) + m @ m - precision @ spread) / 2
+        return divergence, [dtarget, dlog, dq.mean @ self.X, *self.mapping.gradient(own, bound)]
 
     def metric(self, q: Inputs) -> list[Array]:
         precision = q.work.sites.precision
         share = np.maximum(q.work.spread * precision, 0.02)
-        return [1 / ((1 + precision) * share), 2 / share, *self.mapping.metric(q.work.params, q, False)]
+        slope = np.full(self.X.shape[1], 1 / (1 + precision.sum()))
+        return [
+            1 / ((1 + precision) * share),
+            2 / share,
+            slope,
+            *self.mapping.metric(q.work.params, q, False),
+        ]
 
-    def posterior(self, q: Inputs) -> Posterior:
-        (kernel, Z, noise), work = q.work.params, q.work
-        weights = linalg.solve_triangular(work.L, work.m.T, transposed=True)
-        return Posterior(kernel, Z.copy(), noise, weights, work.L, work.factors, np.arange(len(work.m)))
+
+class InducedLatents:
+    def __init__(self, dimensions: Sequence[InducedDimension]) -> None:
+        starts = [dimension.start for dimension in dimensions]
+        self.dimensions, self.start, self.shares = (
+            dimensions,
+            np.concatenate(starts),
+            shares_of(starts),
+        )
+
+    def unpack(self, x: Array) -> Inputs:
+        each = [
+            dimension.unpack(x[share])
+            for dimension, share in zip(self.dimensions, self.shares, strict=True)
+        ]
+        means, variances, _ = zip(*each, strict=True)
+        return Inputs(np.column_stack(means), np.column_stack(variances), each)
+
+    def pull_back(self, q: Inputs, dq: Gaussians) -> tuple[float, list[Array]]:
+        pulls = map(Gaussians, dq.mean.T.copy(), dq.var.T.copy())
+        divergences, gradients = zip(
+            *map(InducedDimension.pull_back, self.dimensions, q.work, pulls), strict=True
+        )
+        return sum(divergences), list(chain(*gradients))
+
+    def metric(self, q: Inputs) -> list[Array]:
+        return list(chain(*map(InducedDimension.metric, self.dimensions, q.work)))
+
+
+def fitted_layer(q: Inputs) -> tuple[Array, list[Posterior]]:
+    """The (Q, H) slopes of an InducedLatents, and each dimension's GP."""
+    works = [dimension.work for dimension in q.work]
+    return np.column_stack([work.slope for work in works]), list(map(_posterior, works))
+
+
+def _posterior(work: _Work) -> Posterior:
+    (kernel, Z, noise), weights = (
+        work.params,
+        linalg.solve_triangular(work.L, work.m[:, None], transposed=True),
+    )
+    return Posterior(
+        kernel, Z.copy(), noise, weights, work.L, work.factor[None], np.zeros(1, np.intp)
+    )
+
+
+def _dots(A: Array, B: Array) -> Array:
+    result: Array = np.einsum("mn,mn->n", A, B)
+    return result

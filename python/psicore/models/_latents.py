@@ -82,11 +82,14 @@ class IndependentLatents:
 
 
 class HiddenLatents(IndependentLatents):
-    """The outputs of another GP, whose bound is their prior. Minus their entropy stands for the KL."""
+    """Outputs of another GP, whose bound is their prior. Minus their entropy stands for the KL."""
 
     def pull_back(self, q: Inputs, dq: Gaussians) -> tuple[float, list[Array]]:
         assert q.var is not None
-        return -float(np.log(2 * math.pi * math.e * q.var).sum()) / 2, [dq.mean, dq.var * q.var + 0.5]
+        return -float(np.log(2 * math.pi * math.e * q.var).sum()) / 2, [
+            dq.mean,
+            dq.var * q.var + 0.5,
+        ]
 
 
 class PartlyKnownLatents:
@@ -117,7 +120,7 @@ class PartlyKnownLatents:
 
 
 class PointLatents:
-    """Latent points without uncertainty. Minus their log density under N(0, I) stands for the KL."""
+    """Latent points without uncertainty. Minus their log prior stands for the KL."""
 
     def __init__(self, start: Array) -> None:
         self.shape, self.start = start.shape, start.ravel()

@@ -17,6 +17,8 @@ NOISE_FLOOR = 1e-6
 # An inducing input serves several rows, so it is pinned down more tightly than any one of them.
 INDUCING_DAMPING = 0.3
 
+MOST_HIDDEN_NOISE = 0.05  # of a hidden layer's variance
+
 # While the kernel of a noise-free GP is fitted, this share of its variance stands in for noise.
 NUGGET = 1e-10
 
@@ -32,7 +34,7 @@ class MappingParams(NamedTuple):
 
 
 class Mapping:
-    """A sparse GP. The variables are Z, and the logs of the free kernel parameters and the noise."""
+    """A sparse GP. The variables are Z, and the logs of the free parameters and the noise."""
 
     noise_floor = NOISE_FLOOR
 
@@ -78,15 +80,33 @@ class Mapping:
 
 
 class HiddenMapping(Mapping):
-    """A sparse GP whose outputs are the Gaussian rows of the layer below."""
+    """A sparse GP whose outputs are the Gaussian rows of the layer below.
 
-    def bound_on(self, below: Inputs, params: MappingParams, q: Inputs) -> tuple[LayerBound, Gaussians]:
+    The mean-field bound often prefers to call a whole layer noise, which cuts off those above it.
+    So the noise that counts is the harmonic sum of the variable and a cap, tied to the layer's
+    spread.
+    """
+
+    @staticmethod
+    def capped(params: MappingParams, below: Inputs) -> MappingParams:
+        cap = MOST_HIDDEN_NOISE * float(below.mean.var(axis=0).mean()) or NOISE_FLOOR
+        return params._replace(noise=1 / (1 / params.noise + 1 / cap))
+
+    def bound_on(
+        self, below: Inputs, params: MappingParams, q: Inputs
+    ) -> tuple[LayerBound, Gaussians]:
         """The bound, and its gradient for `below`."""
         assert below.var is not None
-        bound = layer_bound(params.kernel, q.mean, q.var, Outputs(below.mean), params.Z, params.noise, with_dY=True)
-        cost = float(below.var.sum()) / (2 * params.noise)
-        dbelow = Gaussians(bound.dY, np.full_like(below.var, -0.5 / params.noise))
-        return bound._replace(value=bound.value - cost, dnoise=bound.dnoise + cost / params.noise), dbelow
+        kernel, Z, noise = self.capped(params, below)
+        bound = layer_bound(kernel, q.mean, q.var, Outputs(below.mean), Z, noise, with_dY=True)
+        cost, share = float(below.var.sum()) / (2 * noise), noise / params.noise
+        dnoise, centred = bound.dnoise + cost / noise, below.mean - below.mean.mean(axis=0)
+        dmean = (
+            bound.dY + dnoise * (1 - share) ** 2 * 2 * MOST_HIDDEN_NOISE / centred.size * centred
+        )
+        return bound._replace(value=bound.value - cost, dnoise=dnoise * share**2), Gaussians(
+            dmean, np.full_like(dmean, -0.5 / noise)
+        )
 
 
 class ObservedMapping(Mapping):

@@ -3,12 +3,15 @@
 from collections.abc import Sequence
 from typing import Any
 
+import numpy as np
 from numpy.typing import ArrayLike
 
 from psicore import _checks
 from psicore.kernels import Kernel
 from psicore.models._estimator import Seed
 from psicore.models._latent_model import ShallowModel
+from psicore.models._sparse_gp_regressor import SparseGPRegressor
+from psicore.models._stack_fit import MOST_ANCHORS
 
 
 class MRD(ShallowModel):
@@ -20,7 +23,19 @@ class MRD(ShallowModel):
     lists, and `relevance_` has a row for each view.
     """
 
-    def __init__(self, n_components: int = 2, *, n_inducing: int = 50, kernel: Kernel | None = None, dynamics: Kernel | None = None, max_iter: int = 5000, tol: float = 5e-3, warm_start: bool = False, progress: bool | None = None, random_state: Seed = None) -> None:
+    def __init__(
+        self,
+        n_components: int = 2,
+        *,
+        n_inducing: int = 50,
+        kernel: Kernel | None = None,
+        dynamics: Kernel | None = None,
+        max_iter: int = 5000,
+        tol: float = 5e-3,
+        warm_start: bool = False,
+        progress: bool | None = None,
+        random_state: Seed = None,
+    ) -> None:
         self.n_components = n_components
         self.n_inducing = n_inducing
         self.kernel = kernel
@@ -31,17 +46,45 @@ class MRD(ShallowModel):
         self.progress = progress
         self.random_state = random_state
 
-    def predict(self, Y: Sequence[ArrayLike | None], **options: Any) -> Any:
-        """All the views, with those that are None predicted from the rest. See `impute`."""
-        return self.impute(Y, **options)
+    def predict(
+        self, Y: Sequence[ArrayLike | None], *, return_std: bool = False, **given: Any
+    ) -> Any:
+        """All the views, with those that are None predicted from the rest. See `impute`.
+
+        The latent points seldom fill their prior, so dimensions that look private still depend on
+        the rest. Without dynamics, an absent view is therefore regressed on the points that the
+        given views alone yield for the training rows. `impute` uses only the model's own mappings.
+        """
+        means, stds = self.impute(Y, return_std=True, **given)
+        absent = [i for i, view in enumerate(Y) if view is None]
+        if absent and self.dynamics_ is None:
+            rows = np.random.default_rng(0).permutation(len(self.embedding_))[:MOST_ANCHORS]
+            known = self._embed(
+                [None if i in absent else view[rows] for i, view in enumerate(self._data)],
+                None,
+                None,
+            )[1]
+            # Along a dimension that the given views ignore, the points hold only rounding errors.
+            used = np.argsort(known.var.mean(axis=0))[
+                : max(1, np.sum(known.var.mean(axis=0) < 0.9))
+            ]
+            new, complete = self._embed(Y, None, None)[1].mean[:, used], self.impute()
+            for i in absent:
+                regressor = SparseGPRegressor(tol=1e-2, progress=False, random_state=0).fit(
+                    known.mean[:, used], complete[i][rows]
+                )
+                means[i], stds[i] = regressor.predict(new, return_std=True, with_noise=True)
+        return (means, stds) if return_std else means
 
     def views_by_dimension(self, threshold: float = 0.01) -> list[list[int]]:
-        """For each latent dimension, the views in which it has over this share of the top relevance.
+        """For each latent dimension, the views where it has over this share of the top relevance.
 
         A shared dimension lists several, a private one lists one, and an unused one none.
         """
         self._require_fitted()
-        used = self.relevance_ > _checks.number("threshold", threshold, "in [0, 1]") * self.relevance_.max(axis=1, keepdims=True)
+        used = self.relevance_ > _checks.number(
+            "threshold", threshold, "in [0, 1]"
+        ) * self.relevance_.max(axis=1, keepdims=True)
         return [column.nonzero()[0].tolist() for column in used.T]
 
     def _has_views(self, Y: Any) -> bool:

@@ -37,7 +37,12 @@ class LatentBound:
     The variables are each layer's, then each link's, then each view's.
     """
 
-    def __init__(self, layers: Sequence[Latents], views: Sequence[Mapping], links: Sequence[HiddenMapping] = ()) -> None:
+    def __init__(
+        self,
+        layers: Sequence[Latents],
+        views: Sequence[Mapping],
+        links: Sequence[HiddenMapping] = (),
+    ) -> None:
         self.layers, self.views, self.links = layers, views, links
         self.mappings = [*links, *views]
         starts = [layer.start for layer in layers] + [mapping.start for mapping in self.mappings]
@@ -46,8 +51,14 @@ class LatentBound:
         self.observed = sum(view.outputs.observed for view in views)
 
     def unpack(self, x: Array) -> tuple[list[Inputs], list[MappingParams]]:
-        q = [layer.unpack(x[share]) for layer, share in zip(self.layers, self.layer_shares, strict=True)]
-        return q, [mapping.unpack(x[share]) for mapping, share in zip(self.mappings, self.mapping_shares, strict=True)]
+        q = [
+            layer.unpack(x[share])
+            for layer, share in zip(self.layers, self.layer_shares, strict=True)
+        ]
+        return q, [
+            mapping.unpack(x[share])
+            for mapping, share in zip(self.mappings, self.mapping_shares, strict=True)
+        ]
 
     def evaluate(self, x: Array, hold_amplitudes: bool = False) -> Point:
         q, params = self.unpack(x)
@@ -65,17 +76,27 @@ class LatentBound:
             gradients += mapping.gradient(x[share], bound)
             metrics += mapping.metric(params[i], q[level], hold_amplitudes)
         for layer, own, pull in reversed(list(zip(self.layers, q, pulls, strict=True))):
-            divergence, own_gradients = layer.pull_back(own, Gaussians(*(reduce(np.add, parts) for parts in zip(*pull, strict=True))))
+            divergence, own_gradients = layer.pull_back(
+                own, Gaussians(*(reduce(np.add, parts) for parts in zip(*pull, strict=True)))
+            )
             value -= divergence
             gradients[:0], metrics[:0] = own_gradients, layer.metric(own)
-        return Point(x, value, np.concatenate(gradients, axis=None), np.concatenate(metrics, axis=None))
+        return Point(
+            x, value, np.concatenate(gradients, axis=None), np.concatenate(metrics, axis=None)
+        )
 
     def posteriors(self, x: Array, outputs: Sequence[Outputs] | None = None) -> list[Posterior]:
         """Each link's, then each view's: of its own outputs, or of these."""
         q, params = self.unpack(x)
-        targets = [Outputs(below.mean) for below in q[:-1]] + list(outputs or [view.outputs for view in self.views])
+        targets = [Outputs(below.mean) for below in q[:-1]] + list(
+            outputs or [view.outputs for view in self.views]
+        )
+        params[: len(self.links)] = map(HiddenMapping.capped, params, q[:-1])
         inputs = q[1:] + [q[0]] * len(self.views)
-        return [Posterior.sparse(*own, at.mean, at.var, Y)[0] for own, at, Y in zip(params, inputs, targets, strict=True)]
+        return [
+            Posterior.sparse(*own, at.mean, at.var, Y)[0]
+            for own, at, Y in zip(params, inputs, targets, strict=True)
+        ]
 
 
 class WithPrior:

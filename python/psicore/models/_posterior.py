@@ -109,7 +109,7 @@ class Posterior:
                     np.empty((len(self.Z), len(X[rows]))),
                 )
                 self.kernel._native.matrix(self.Z, X[rows], psi1)
-                left, spread = psi0[None], 0.0
+                left, spread = psi0[None], np.zeros(1)
             else:
                 psi0, by_row, explained = _core.row_moments(
                     self.kernel._native, X[rows], var[rows], self.Z, explaining

@@ -1,4 +1,4 @@
-"""What the exact and the sparse regressor share: their start, their search and their predictions."""
+"""What the exact and the sparse regressor share: their start, search and predictions."""
 
 import math
 from collections.abc import Mapping as Dictionary

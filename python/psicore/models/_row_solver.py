@@ -12,7 +12,12 @@ MOST_STEPS = 1000
 LONGEST_STEP = 2.0  # in any variable, which are all of order one
 
 
-def maximise_rows(evaluate: Callable[[NDArray[np.intp], Array], tuple[Array, Array]], start: Array, metric: Array, tol: float) -> tuple[Array, Array]:
+def maximise_rows(
+    evaluate: Callable[[NDArray[np.intp], Array], tuple[Array, Array]],
+    start: Array,
+    metric: Array,
+    tol: float,
+) -> tuple[Array, Array]:
     """The rows' optima and their values. evaluate(rows, x) gives those rows' values and gradients.
 
     `metric` guesses the diagonal of minus each inverse Hessian. A row is done when its next step
@@ -21,11 +26,14 @@ def maximise_rows(evaluate: Callable[[NDArray[np.intp], Array], tuple[Array, Arr
     rows, best = np.arange(len(start)), start.copy()
     values, gradient = evaluate(rows, best)
     inverse = metric[:, None] * np.eye(start.shape[1])
-    step = _limited(metric * gradient / np.maximum(1, np.sqrt(_dot(metric * gradient, gradient)))[:, None])
+    step = _limited(
+        metric * gradient / np.maximum(1, np.sqrt(_dot(metric * gradient, gradient)))[:, None]
+    )
     for _ in range(MOST_STEPS):
         slope = _dot(step, gradient)
         if not (going := slope > tol).all():
-            rows, gradient, inverse, step, slope = (part[going] for part in (rows, gradient, inverse, step, slope))
+            rows, gradient, inverse = rows[going], gradient[going], inverse[going]
+            step, slope = step[going], slope[going]
         if not len(rows):
             break
         trial, trial_gradient = evaluate(rows, best[rows] + step)
@@ -43,7 +51,11 @@ def maximise_rows(evaluate: Callable[[NDArray[np.intp], Array], tuple[Array, Arr
         inverse += np.stack([step, other], axis=2) @ np.stack([other, step], axis=1)
         inverse[accepted & (bend <= 0)] *= 2
         shrink = np.fmin(0.5, np.fmax(0.1, slope / np.where(accepted, 1, 2 * (slope - rise))))
-        step = np.where(accepted[:, None], _limited((inverse @ gradient[..., None])[..., 0]), shrink[:, None] * step)
+        step = np.where(
+            accepted[:, None],
+            _limited((inverse @ gradient[..., None])[..., 0]),
+            shrink[:, None] * step,
+        )
     return best, values
 
 

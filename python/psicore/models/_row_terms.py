@@ -16,50 +16,91 @@ class ViewTerms:
     """E log N(Y[n] | f(x[n]), noise) over each row's observed entries.
 
     With C the covariance of k = kernel(Z, x), w = factor⁻¹ E k and a column's weights α, an entry
-    costs (y - αᵀ E k)² + E kernel(x, x) - wᵀ (I - B⁻¹) w + (α αᵀ - Ω) ∘ C, over twice the noise. Columns
-    that lack the same rows share their matrices.
+    costs (y - αᵀ E k)² + E kernel(x, x) - wᵀ (I - B⁻¹) w + (α αᵀ - Ω) ∘ C, over twice the noise.
+    Columns that lack the same rows share their matrices.
     """
 
     def __init__(self, posterior: Posterior, Y: Array) -> None:
         self.posterior, self.seen, self.Y = posterior, ~np.isnan(Y), np.nan_to_num(Y)
         groups, weights, M = list(_core.Patterns(Y, 0)), posterior.weights, len(posterior.Z)
         membership = np.eye(len(posterior.precisions))[posterior.patterns]
-        sizes = np.array([membership[group].sum(axis=0) for group in groups])  # by group and training pattern
+        sizes = np.array(
+            [membership[group].sum(axis=0) for group in groups]
+        )  # by group and training pattern
         self.present = self.seen[:, [group[0] for group in groups]].astype(float)
-        self.forms = np.array([weights[:, group] @ weights[:, group].T for group in groups]) - np.tensordot(sizes, posterior.explained(), 1)
-        self.shrinkage, self.uses = np.eye(M) - linalg.cho_inverse(posterior.precisions), self.present @ sizes
+        self.forms = np.array(
+            [weights[:, group] @ weights[:, group].T for group in groups]
+        ) - np.tensordot(sizes, posterior.explained(), 1)
+        self.shrinkage, self.uses = (
+            np.eye(M) - linalg.cho_inverse(posterior.precisions),
+            self.present @ sizes,
+        )
         self.count = self.uses.sum(axis=1)
         if len(groups) < len(self.shrinkage):
             self.shrinkage, self.uses = np.tensordot(sizes, self.shrinkage, 1), self.present
 
-    def __call__(self, rows: Any, mean: Array, var: Array | None, Y: Array | None = None) -> tuple[Array, Array, Array, Array]:
+    def __call__(
+        self, rows: Any, mean: Array, var: Array | None, Y: Array | None = None
+    ) -> tuple[Array, Array, Array, Array]:
         """The values, and their gradients for mean, var and Y, which may replace the rows' own."""
         p, count, present = self.posterior, self.count[rows], self.present[rows]
         half = -0.5 / p.noise
         psi0, psi1, forms = _core.row_moments(p.kernel._native, mean, var, p.Z, self.forms)
         residual = ((self.Y[rows] if Y is None else Y) - psi1 @ p.weights) * self.seen[rows]
         w = linalg.solve_triangular(p.factor, psi1.T)
-        shrunk = sum((S @ w) * uses for S, uses in zip(self.shrinkage, self.uses[rows].T, strict=True))
-        cost = np.einsum("nd,nd->n", residual, residual) + (count * psi0 - np.einsum("mn,mn->n", w, shrunk)) + np.einsum("ng,ng->n", present, forms)
-        dpsi1 = (residual @ p.weights.T + linalg.solve_triangular(p.factor, shrunk, transposed=True).T) / p.noise
-        dmean, dvar = _core.row_moments_vjp(half * count, np.ascontiguousarray(dpsi1), np.ascontiguousarray(half * present), p.kernel._native, mean, var, p.Z, self.forms)
-        return half * cost - count * math.log(2 * math.pi * p.noise) / 2, dmean, dvar, 2 * half * residual
+        shrunk = sum(
+            (S @ w) * uses for S, uses in zip(self.shrinkage, self.uses[rows].T, strict=True)
+        )
+        cost = (
+            np.einsum("nd,nd->n", residual, residual)
+            + (count * psi0 - np.einsum("mn,mn->n", w, shrunk))
+            + np.einsum("ng,ng->n", present, forms)
+        )
+        dpsi1 = (
+            residual @ p.weights.T + linalg.solve_triangular(p.factor, shrunk, transposed=True).T
+        ) / p.noise
+        dmean, dvar = _core.row_moments_vjp(
+            half * count,
+            np.ascontiguousarray(dpsi1),
+            np.ascontiguousarray(half * present),
+            p.kernel._native,
+            mean,
+            var,
+            p.Z,
+            self.forms,
+        )
+        return (
+            half * cost - count * math.log(2 * math.pi * p.noise) / 2,
+            dmean,
+            dvar,
+            2 * half * residual,
+        )
 
 
 class StackTerms:
-    """The views' and the links' terms. The layers' points stand side by side, the first one first."""
+    """All the mappings' terms. The layers' points stand side by side, from the data up."""
 
-    def __init__(self, links: Sequence[Posterior], views: Sequence[Posterior], data: Sequence[Array | None], rows: int) -> None:
+    def __init__(
+        self,
+        links: Sequence[Posterior],
+        views: Sequence[Posterior],
+        data: Sequence[Array | None],
+        rows: int,
+    ) -> None:
         widths = [views[0].Z.shape[1]] + [link.Z.shape[1] for link in links]
         self.layers = [slice(*ends) for ends in pairwise(np.cumsum([0, *widths]))]
-        self.views = [ViewTerms(view, Y) for view, Y in zip(views, data, strict=True) if Y is not None]
+        self.views = [
+            ViewTerms(view, Y) for view, Y in zip(views, data, strict=True) if Y is not None
+        ]
         self.links = [ViewTerms(link, np.zeros((rows, link.weights.shape[1]))) for link in links]
 
     def __call__(self, rows: Any, mean: Array, var: Array | None) -> tuple[Array, Array, Array]:
         value, (dmean, dvar) = np.zeros(len(mean)), np.zeros((2, *mean.shape))
 
         def add(terms: ViewTerms, layer: slice, Y: Array | None = None) -> Array:
-            own, own_dmean, own_dvar, dY = terms(rows, mean[:, layer].copy(), None if var is None else var[:, layer].copy(), Y)
+            own, own_dmean, own_dvar, dY = terms(
+                rows, mean[:, layer].copy(), None if var is None else var[:, layer].copy(), Y
+            )
             value[:] += own
             dmean[:, layer] += own_dmean
             dvar[: len(own_dvar), layer] += own_dvar

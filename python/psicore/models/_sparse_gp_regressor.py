@@ -14,7 +14,7 @@ from psicore.models._latents import FixedInputs, Gaussians, Latents, PartlyKnown
 from psicore.models._mappings import MappingParams, ObservedMapping
 from psicore.models._posterior import Posterior
 from psicore.models._regressor import Hyperprior, Regressor, as_columns, input_variances, targets
-from psicore.models._start import spread_out
+from psicore.models._start import spread_out, start_from_prior
 from psicore.models._training import Schedule, warn_if_unfinished
 from psicore.models._units import InputUnits, Units
 
@@ -36,6 +36,8 @@ class SparseGPRegressor(Regressor):
     kernel_, noise_, mean_, relevance_, inducing_ : as for BayesianGPLVM
     bound_ : the lower bound on log p(y | X), in nats
     """
+
+    inducing_: Array
 
     def __init__(
         self,
@@ -88,11 +90,10 @@ class SparseGPRegressor(Regressor):
             mean, var = columns.standardise(mean), None if var is None else var / columns.spread**2
         kernel, noise = self._start(mean, units)
         Z = self.inducing_ if self._is_warm() else spread_out(mean, n_inducing, rng)
-        latents: Latents = (
-            FixedInputs(mean)
-            if var is None
-            else PartlyKnownLatents(Gaussians(mean, var), Gaussians(mean, var))
-        )
+        latents: Latents = FixedInputs(mean)
+        if var is not None:
+            prior = Gaussians(mean, var)
+            latents = PartlyKnownLatents(prior, start_from_prior(prior, as_columns(y)))
 
         with _blas.one_thread:
             outputs = Outputs(units.standardise(as_columns(y)))

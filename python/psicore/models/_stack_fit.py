@@ -2,16 +2,24 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
 
 from psicore._checks import Array
 from psicore._layer import Outputs
-from psicore.kernels import Kernel
-from psicore.models._dynamics import DynamicLatents, Sites, Timeline, Trajectories
+from psicore.models._dynamics import DynamicLatents, Trajectories
 from psicore.models._embedder import Embedder
-from psicore.models._latents import Gaussians, HiddenLatents, IndependentLatents, Inputs, Latents, PartlyKnownLatents, PointLatents
+from psicore.models._latents import (
+    Gaussians,
+    HiddenLatents,
+    IndependentLatents,
+    Inputs,
+    Latents,
+    PartlyKnownLatents,
+    PointLatents,
+)
 from psicore.models._mappings import HiddenMapping, Mapping, MappingParams, ObservedMapping
 from psicore.models._objectives import LatentBound
 from psicore.models._training import Schedule, Trained, train
@@ -36,6 +44,7 @@ class Stack:
     outputs: Sequence[Outputs]  # the same, compressed
     uncertain: bool = True
     prior: Gaussians | None = None
+    fixed_noise: bool = False
 
     def bound(self, state: State) -> LatentBound:
         *hidden, last = state.layers
@@ -46,38 +55,67 @@ class Stack:
             top = PartlyKnownLatents(self.prior, last)
         else:
             top = IndependentLatents(last) if self.uncertain else PointLatents(last.mean)
-        links = [HiddenMapping(Outputs(q.mean), params) for q, params in zip(hidden, state.mappings, strict=False)]
-        kind = Mapping if self.uncertain else ObservedMapping
-        return LatentBound([*map(HiddenLatents, hidden), top], list(map(kind, self.outputs, state.mappings[len(hidden) :])), links)
+        links = [
+            HiddenMapping(Outputs(q.mean), params)
+            for q, params in zip(hidden, state.mappings, strict=False)
+        ]
+        kind = partial(Mapping if self.uncertain else ObservedMapping, fixed_noise=self.fixed_noise)
+        return LatentBound(
+            [*map(HiddenLatents, hidden), top],
+            list(map(kind, self.outputs, state.mappings[len(hidden) :])),
+            links,
+        )
 
     def climb(self, state: State, schedule: Schedule, offset: float = 0.0) -> tuple[State, Trained]:
         bound = self.bound(state)
         trained = train(bound, schedule, offset)
         q, mappings = bound.unpack(trained.x)
-        return State(list(map(_gaussians, q)), mappings, state.trajectories and q[-1].work[0]), trained
+        return State(
+            list(map(_gaussians, q)), mappings, state.trajectories and q[-1].work[0]
+        ), trained
 
     def embedder(self, state: State) -> Embedder:
         bound, depth = self.bound(state), len(state.layers) - 1
         posteriors = bound.posteriors(bound.start, list(map(Outputs, self.data)))
         mean, var = side_by_side(state.layers)
         kept = np.random.default_rng(0).permutation(len(mean))[:MOST_ANCHORS]
-        return Embedder(posteriors[:depth], posteriors[depth:], mean[kept], var[kept] if self.uncertain else None)
+        return Embedder(
+            posteriors[:depth],
+            posteriors[depth:],
+            mean[kept],
+            var[kept] if self.uncertain else None,
+        )
 
-    def fit(self, state: State, schedule: Schedule, offset: float) -> tuple[State, Embedder, Trained]:
+    def fit(
+        self, state: State, schedule: Schedule, offset: float
+    ) -> tuple[State, Embedder, Trained]:
         """Climb, then give each row a fresh search; while that pays, climb again.
 
         Rows with many gaps settle early in the wrong place, and only a jump frees them.
         """
         history = np.empty(0)
         for _ in range(MOST_ROUNDS):
-            state, trained = self.climb(state, replace(schedule, max_iter=schedule.max_iter - len(history)), offset)
+            state, trained = self.climb(
+                state, replace(schedule, max_iter=schedule.max_iter - len(history)), offset
+            )
             history, embedder = np.append(history, trained.history), self.embedder(state)
             if state.trajectories:
                 break
-            own = side_by_side(state.layers) if self.prior or len(self.data[0]) > MOST_ANCHORS else None
+            own = (
+                side_by_side(state.layers)
+                if self.prior or len(self.data[0]) > MOST_ANCHORS
+                else None
+            )
             q, _ = embedder.rows(self.data, self.prior, own)
             ends = np.cumsum([layer.mean.shape[1] for layer in state.layers])[:-1]
-            state = state._replace(layers=[Gaussians(mean.copy(), var.copy()) for mean, var in zip(np.hsplit(q.mean, ends), np.hsplit(q.var, ends), strict=True)])
+            state = state._replace(
+                layers=[
+                    Gaussians(mean.copy(), var.copy())
+                    for mean, var in zip(
+                        np.hsplit(q.mean, ends), np.hsplit(q.var, ends), strict=True
+                    )
+                ]
+            )
             bound = self.bound(state)
             value = bound.evaluate(bound.start).value
             gain, trained = value - trained.value, trained._replace(value=value)
@@ -90,10 +128,6 @@ class Stack:
 
 def side_by_side(layers: Sequence[Gaussians]) -> Gaussians:
     return layers[0] if len(layers) == 1 else Gaussians(*map(np.hstack, zip(*layers, strict=True)))
-
-
-def with_dynamics(state: State, kernel: Kernel, timeline: Timeline) -> State:
-    return state._replace(trajectories=Trajectories(kernel, timeline, Sites.matching(state.layers[-1])))
 
 
 def _gaussians(q: Inputs) -> Gaussians:

@@ -13,7 +13,7 @@ Values = Any  # an array, or one np.float64
 Shape = tuple[int, ...]
 
 # How far probabilities may be from summing to one, or a matrix from symmetric, by their precision
-SLACK = {np.float64: 1e-9, np.float32: 1e-5}
+SLACK: dict[type, float] = {np.float64: 1e-9, np.float32: 1e-5}
 
 
 class Distribution(ABC):
@@ -110,7 +110,8 @@ class Distribution(ABC):
             for n, m in zip(points.shape[:axes][::-1], self.batch_shape[::-1], strict=False)
         ):
             raise ValueError(
-                f"{name} has shape {points.shape}, which does not broadcast with the batch {self.batch_shape}"
+                f"{name} has shape {points.shape}, which does not broadcast with the batch "
+                f"{self.batch_shape}"
             )
         return points
 

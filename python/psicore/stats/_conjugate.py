@@ -60,13 +60,15 @@ def conjugate(likelihood: type[Distribution], prior: Distribution, **known: Any)
     """
     if (entry := _PAIRS.get((likelihood, type(prior)))) is None:
         raise TypeError(
-            f"{type(prior).__name__} is not a conjugate prior for {getattr(likelihood, '__name__', likelihood)}"
+            f"{type(prior).__name__} is not a conjugate prior for "
+            f"{getattr(likelihood, '__name__', likelihood)}"
         )
     model, options = entry
     if set(known) not in options:
         wanted = " or ".join(", ".join(option) or "nothing" for option in options)
         raise TypeError(
-            f"a {likelihood.__name__} with a {type(prior).__name__} prior needs {wanted} as known, not {', '.join(known) or 'nothing'}"
+            f"a {likelihood.__name__} with a {type(prior).__name__} prior needs {wanted} as "
+            f"known, not {', '.join(known) or 'nothing'}"
         )
     result: Conjugate = model.start(likelihood, prior, known)
     result.predictive  # noqa: B018 (checks that the shapes agree)
@@ -86,7 +88,8 @@ def _observations(x: ArrayLike, event: tuple[int, ...], batch: tuple[int, ...]) 
         )
     ):
         raise ValueError(
-            f"x must have shape (observations, *batch, *{event}) for the batch {batch}, not {np.shape(x)}"
+            f"x must have shape (observations, *batch, *{event}) for the batch {batch}, not "
+            f"{np.shape(x)}"
         )
     return data
 

@@ -141,7 +141,7 @@ class NormalGamma(_Joint):
 
 
 class NormalWishart(_Joint):
-    """precision ~ Wishart(df, scale), and mean ~ MultivariateNormal(loc, precision=kappa precision)."""
+    """precision ~ Wishart(df, scale), and mean ~ N(loc, (kappa precision)⁻¹)."""
 
     df: Values
     scale: Values

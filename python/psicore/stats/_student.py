@@ -150,8 +150,8 @@ class MultivariateStudentT(Continuous):
     def fit(
         cls, x: ArrayLike, weights: ArrayLike | None = None, *, df: ArrayLike | None = None
     ) -> Self:
-        """By maximum likelihood: EM with an expanded scale, and unless df is given, a Newton step on
-        its own likelihood in each round (ECME; Liu & Rubin 1995)."""
+        """By maximum likelihood: EM with an expanded scale, and unless df is given, a Newton step
+        on its own likelihood in each round (ECME; Liu & Rubin 1995)."""
         x = observations(x, 1)
         w = weights_for(x, weights)
         if np.count_nonzero(w) <= x.shape[-1]:

@@ -91,7 +91,8 @@ def observations(x: ArrayLike, event_axes: int, domain: Domain = "finite") -> Va
     checked = _checks.array("x", x, domain)
     if checked.ndim <= event_axes:
         raise ValueError(
-            f"x must have observations along its first axis and at least {event_axes + 1} axes, not shape {checked.shape}"
+            f"x must have observations along its first axis and at least {event_axes + 1} axes, "
+            f"not shape {checked.shape}"
         )
     return checked
 

@@ -1,0 +1,1 @@
+"""psicore inside other libraries. Import what you need: gpy, jax, numba, scipy or torch."""
