@@ -11,7 +11,7 @@ int main() {
   assign(X, [](Index i, Index) { return i / 50.0; });
   assign(weights, [&](Index i, Index) { return std::sin(X[i][0]); });
 
-  kernel_matrix(*sum_kernel(kernel, white_kernel(1e-6)), X, K);
+  kernel_matrix(*sum_kernel(kernel, white_kernel(1e-6)), Pairs(X), K);
   if (cholesky(K, K) != 0) return 1;
   solve_lower(Op::plain, K, weights);
   solve_lower(Op::transposed, K, weights);

@@ -79,7 +79,7 @@ def relevance(model: Any, *, ax: Axes | None = None) -> Axes:
     several, size = len(groups) > 1, max(map(len, groups.values()))
     for i, (name, row) in enumerate(groups.items()):
         places = np.arange(len(row)) + 0.8 * ((i + 0.5) / len(groups) - 0.5)
-        ax.bar(places, row / row.max() if several else row, 0.8 / len(groups), label=name)
+        ax.bar(places, row / (row.max() or 1) if several else row, 0.8 / len(groups), label=name)
     if several:
         ax.legend(frameon=False)
     ax.xaxis.set_major_locator(MaxNLocator(12, integer=True, min_n_ticks=1))
@@ -107,13 +107,16 @@ def traversal(
     With `image_shape` the outputs are drawn as pictures, and otherwise as curves.
     """
     check_is_fitted(model)
+    depth = len(model._state.layers)
+    if layer not in range(-depth, depth) or view not in range(len(model._units)):
+        raise ValueError(f"the model has no layer {layer!r}, or no view {view!r}")
     points = model._state.layers[layer].mean
     if dimension not in range(points.shape[1]):
         raise ValueError(f"dimension must be from 0 to {points.shape[1] - 1}, not {dimension!r}")
     X = np.tile(points[row], (_checks.count("steps", steps), 1))
     low, high = np.percentile(points[:, dimension], [1, 99])
     X[:, dimension] = path = np.linspace(low, high, steps)
-    Y = model._from_layer(layer % len(model._state.layers), X, None, False)
+    Y = model._from_layer(layer % depth, X, None, False)
     Y, ax = Y[view] if isinstance(Y, list) else Y, _axes(ax)
     if image_shape is None:
         ax.plot(path, Y)
@@ -149,6 +152,8 @@ def fit(
     `limits` defaults to a little more than the range of X.
     """
     X, y = _checks.matrix("X", X, columns=("a plot", 1)), _checks.array("y", y)
+    if y.size != len(X) or np.size(model.mean_) != 1:
+        raise ValueError(f"a plot needs one output for each row of X, but y has shape {y.shape}")
     low, high = limits or (X.min() - 0.1 * np.ptp(X), X.max() + 0.1 * np.ptp(X))
     grid: Any = np.linspace(low, high, 1000)[:, None]
     named = grid
@@ -180,7 +185,10 @@ def _axes(ax: Axes | None) -> Axes:
 
 def _dimensions(model: "LatentModel", wanted: Sequence[int] | None) -> list[int]:
     each = np.atleast_2d(getattr(model, "relevances_", [model.relevance_])[-1])
-    available, weight = range(each.shape[1]), (each / each.max(axis=1, keepdims=True)).sum(axis=0)
+    available, weight = (
+        range(each.shape[1]),
+        (each / (each.max(axis=1, keepdims=True) + 1e-300)).sum(axis=0),
+    )
     if wanted is None:
         return sorted(available, key=lambda q: -weight[q])[:2]
     if np.shape(wanted) not in ((1,), (2,)) or not all(q in available for q in wanted):

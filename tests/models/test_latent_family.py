@@ -261,3 +261,26 @@ def test_a_warm_start_goes_on(fitted, curved):
 def test_bad_input(curved, dynamics, given, message):
     with pytest.raises(ValueError, match=message):
         BayesianGPLVM(dynamics=dynamics).fit(curved, **given)
+
+
+@pytest.mark.filterwarnings("ignore::psicore.models.NoSignalWarning")
+@pytest.mark.parametrize("dynamics", [Linear(), Periodic(period=0.13, fixed="period")], ids=repr)
+@pytest.mark.parametrize("seed", range(2))
+def test_dynamics_that_do_not_suit_the_data_stay_sane(dynamics, seed):
+    times = np.linspace(0, 1, 40)
+    model = BayesianGPLVM(dynamics=dynamics, n_inducing=8, random_state=seed).fit(
+        orbit(times), times=6 * times
+    )
+    assert model.embedding_var_.min() >= 0
+    assert model.bound_ < -400 * np.log(0.03)
+
+
+def test_views_keep_their_labels_and_their_doubt():
+    frame = pd.DataFrame(orbit(np.linspace(0, 1, 40))).add_prefix("y")
+    model = MRD(3, n_inducing=8, random_state=0).fit([frame.iloc[:, :5], frame.iloc[:, 5:]])
+    assert (
+        model.predict([np.full((1, 5), np.nan), None], return_std=True)[1][1].mean()
+        > 0.5 * frame.iloc[:, 5:].std().mean()
+    )
+    with pytest.raises(ValueError, match="has the columns"):
+        model.transform([frame.iloc[:, 4::-1], None])

@@ -165,3 +165,22 @@ def test_bad_options_change_nothing(kind, options, message):
     with pytest.raises(ValueError, match=message):
         model.fit(*wave())
     assert not hasattr(model, "n_features_in_")
+
+
+def test_a_noise_free_fit_at_uncertain_inputs():
+    X = np.linspace(0, 6, 40)[:, None]
+    deviation = GPRegressor(noise=0).fit(X, np.sin(X[:, 0])).predict([[1.0]], True, X_var=0.01)[1]
+    assert deviation == pytest.approx(0.1 * np.cos(1), rel=0.02)
+
+
+@both
+def test_a_changed_model_starts_cold(kind):
+    warm = (
+        kind(warm_start=True, tol=1e-2, random_state=0)
+        .fit(*wave())
+        .set_params(kernel=Matern12())
+        .fit(*wave())
+    )
+    assert warm.kernel_ == kind(Matern12(), tol=1e-2, random_state=0).fit(*wave()).kernel_
+    with pytest.raises(ValueError, match="range of each column"):
+        kind().fit(1e-170 * wave()[0], wave()[1])

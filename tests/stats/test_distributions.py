@@ -281,3 +281,16 @@ def test_parameters_are_copied_and_frozen():
         normal.loc[0] = 1
     with pytest.raises(AttributeError, match="immutable"):
         normal.scale = 2
+
+
+def test_ties_and_underflow():
+    assert s.Binomial(4, 0.5).ppf([1 / 16, 5 / 16]).tolist() == [0, 1]
+    assert s.Binomial(2, 0.5).interval(0.5) == (0, 1)
+    assert s.BetaBinomial(1, 1, 1).median() == 0
+    gamma = s.Gamma(1e-4, scale=1e30)
+    assert gamma.cdf(1e-300) == pytest.approx(
+        float(mp.gammainc(1e-4, 0, mp.mpf("1e-330"), regularized=True))
+    )
+    assert gamma.isf(gamma.sf(1e-300)) / 1e-300 == pytest.approx(1)
+    assert s.Wishart(3, 1e-200 * COV).logpdf(1e200 * COV) == -inf
+    assert np.isfinite(s.NormalWishart([0, 0], 1, 1.01, COV).rvs(5000, 0)[0]).all()

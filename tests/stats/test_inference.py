@@ -157,3 +157,15 @@ def test_model_probabilities():
     logs = np.log([1, 3]) - 1e6
     assert_allclose(s.model_probabilities([*logs, -np.inf], prior=[3, 1, 1]), [0.5, 0.5, 0])
     assert_allclose(np.exp(s.log_bayes_factors(logs)), [[1, 1 / 3], [3, 1]])
+
+
+def test_extreme_scales_keep_their_digits():
+    x = np.array([[0, 1], [1, 0], [2, 3.0]])
+    model = s.conjugate(s.MultivariateNormal, s.NormalWishart([0, 0], 1, 3, np.eye(2)))
+    assert model.update(x + 1e9).log_evidence == pytest.approx(-131.820, abs=1e-3)
+    for scale in (1e-10, 1e-14, 1e-30):
+        assert s.Beta.fit(scale * np.array([1, 2, 3, 5, 9])).a == pytest.approx(2.026255, abs=1e-6)
+    vague = s.LinearGaussian(
+        s.MultivariateNormal([0, 0], 1e10 * np.eye(2)), [[1, 1], [1, 2], [1, 3]], 1e-6 * np.eye(3)
+    )
+    assert_allclose(vague.posterior([1, 2, 3]).mean(), [0, 1], atol=1e-9)

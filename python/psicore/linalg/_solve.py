@@ -77,4 +77,4 @@ def _blame(L: Stack, **others: Stack) -> NoReturn:
         raise np.linalg.LinAlgError(
             f"L is singular: {_checks.entry('L', [*zeros[0], zeros[0][-1]])} is 0"
         )
-    raise np.linalg.LinAlgError(f"the result overflows {L.dtype}: L is too near singular")
+    raise np.linalg.LinAlgError(f"the result overflows {L.dtype}: rescale, or L is near singular")

@@ -107,8 +107,8 @@ class DeepGPRegressor(RegressorMixin, Estimator):
             (np.transpose(curved) + self._slopes**2).mean(axis=1) / columns.spread**2
         ]
         self.relevances_ += [layer.kernel._relevance(layer.Z.shape[1])[0] for layer in self._layers]
-        self.bound_, self.bound_history_ = trained.value + offset, trained.history
-        self.converged_, self.n_iter_ = trained.converged, len(trained.history)
+        self.bound_ = trained.value + offset
+        self._record_fit(trained)
         warn_if_unfinished(trained)
         return self
 

@@ -21,6 +21,7 @@ from psicore.kernels import Kernel
 from psicore.models._latents import Gaussians, Inputs
 
 LEAST_PRECISION = 1e-6  # below it, var would lose its digits
+MOST_CONFIDENCE = 1e10  # and likewise above this precision times prior variance
 
 
 @dataclass(frozen=True)
@@ -97,11 +98,13 @@ class Smoothed:
         B = self.K * self.s[:, None]
         B *= self.s[..., None]
         np.einsum("qii->qi", B)[...] += 1
+        if not (np.einsum("qii->qi", B) < MOST_CONFIDENCE).all():
+            raise ValueError("the variance of dynamics is too large at these times; rescale either")
         factor = linalg.cholesky(B)
         self.inverse = linalg.cho_inverse(factor, out=B)
         self.a = self.weighted(sites.target.T)
         self.mean, self.left = self.a @ self.K, np.einsum("qii->qi", self.inverse)
-        self.var = (1 - self.left) / self.precision
+        self.var = np.maximum(1 - self.left, 0) / self.precision
         self.divergence = (
             float(np.sum(self.left - 1 + self.a * self.mean) + linalg.cho_logdet(factor).sum()) / 2
         )

@@ -10,6 +10,7 @@ from sklearn.utils.validation import check_array, validate_data
 
 from psicore import _checks
 from psicore._checks import Array, Domain
+from psicore.models._training import Trained
 
 Seed = int | np.random.Generator | np.random.RandomState | None
 
@@ -18,7 +19,18 @@ class Estimator(BaseEstimator):
     warm_start: bool
 
     def _is_warm(self) -> bool:
-        return self.warm_start and "n_iter_" in vars(self)
+        """Whether to go on from the last fit, which must have been of the same model."""
+        return self.warm_start and vars(self).get("_fitted_as") == self._structure()
+
+    def _structure(self) -> list[Any]:
+        return [
+            getattr(self, name, None)
+            for name in ("kernel", "dynamics", "noise", "fixed_noise", "n_inducing")
+        ]
+
+    def _record_fit(self, trained: Trained) -> None:
+        self.bound_history_, self.converged_ = trained.history, trained.converged
+        self.n_iter_, self._fitted_as = len(trained.history), self._structure()
 
     def _require_fitted(self) -> None:
         if "n_iter_" not in vars(self):
@@ -61,6 +73,8 @@ def table(name: str, rows: Any, domain: Domain = "finite") -> Array:
         except (TypeError, ValueError) as theirs:
             raise type(theirs)(f"{error}. {theirs}") from None
         raise
+    if hasattr(rows, "columns"):  # refuses names of mixed types before anything has changed
+        validate_data(BaseEstimator(), rows, skip_check_array=True)
     if checked.shape[1] == 0:
         raise ValueError(
             f"{name} has 0 feature(s) (shape={checked.shape}) while a minimum of 1 is required."

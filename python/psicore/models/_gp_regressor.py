@@ -17,7 +17,7 @@ from psicore.models._objectives import Objective, WithPrior
 from psicore.models._posterior import Posterior
 from psicore.models._regressor import Hyperprior, Regressor, as_columns, targets
 from psicore.models._training import Schedule, Trained, warn_if_unfinished
-from psicore.models._units import Units
+from psicore.models._units import InputUnits, Units
 
 HESSIAN_STEP = 1e-4  # in the logs of the parameters
 
@@ -85,6 +85,7 @@ class GPRegressor(Regressor):
         y = targets(y, len(inputs))
         _core.require_memory(3.0 * len(inputs) ** 2, "exact regression on so many rows")
         units = Units.of("y", as_columns(y), may_be_constant=True)
+        InputUnits.of(inputs)  # refuses scales whose squares are out of range
         kernel, noise = self._start(inputs, units)
         inputs, Y = (
             (inputs, as_columns(y)) if noise else _without_repeats(inputs, as_columns(y), units)

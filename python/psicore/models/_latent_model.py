@@ -121,14 +121,10 @@ class LatentModel(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Estimator):
         self._publish(
             [params.scaled(own.unit) for params, own in zip(restored, units, strict=True)]
         )
-        if not as_list:
-            self._record_columns(Y, data[0])
-        self.bound_, self.bound_history_ = value, trained.history
-        self.converged_, self.n_iter_, self._n_features_out = (
-            trained.converged,
-            len(trained.history),
-            widths[-1],
-        )
+        self._record_columns(data[0] if as_list else Y, data[0])
+        self._view_columns = list(map(_column_names, Y)) if as_list else []
+        self.bound_, self._n_features_out = value, widths[-1]
+        self._record_fit(trained)
         warn_if_unfinished(trained)
         for name, params in zip(names, state.mappings[depth:], strict=True):
             warn_if_all_noise(name, params.noise)
@@ -197,9 +193,11 @@ class LatentModel(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Estimator):
                 values -= np.count_nonzero(~np.isnan(view), axis=1) * math.log(units.spread)
         return values
 
-    def score(self, Y: Any, y: object = None) -> float:
+    def score(self, Y: Any, y: object = None, **given: Any) -> float:
         """The mean of `score_samples`."""
-        return float(self.score_samples(Y).mean())
+        if not len(scores := self.score_samples(Y, **given)):
+            raise ValueError("Y has no rows to score")
+        return float(scores.mean())
 
     def forecast(self, times: ArrayLike, *, sequence: Any = None, return_std: bool = False) -> Any:
         """Y at any times, earlier, between or later, of the training sequence with this label."""
@@ -273,6 +271,9 @@ class LatentModel(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Estimator):
             if self._as_list
             else [self._new_rows("Y", Y, "finite or NaN")]
         )
+        for i, names in enumerate(self._view_columns):
+            if names and (found := _column_names(Y[i])) and found != names:
+                raise ValueError(f"Y[{i}] has the columns {found}, but had {names} in the fit")
         rows, trajectories = (
             len(next(view for view in data if view is not None)),
             self._state.trajectories,
@@ -389,7 +390,7 @@ def _timeline(
 def _checked_prior(prior: Prior, shape: tuple[int, int], uncertain: bool) -> Gaussians | None:
     if prior is None:
         return None
-    if not uncertain or len(prior) != 2:
+    if not uncertain or not np.iterable(prior) or len(prior) != 2:
         raise ValueError("prior must be a pair (mean, var), for a model whose points are uncertain")
     mean, var = (
         _checks.array("the prior's mean", prior[0]),
@@ -401,6 +402,10 @@ def _checked_prior(prior: Prior, shape: tuple[int, int], uncertain: bool) -> Gau
         raise ValueError(
             f"the prior's shapes {mean.shape} and {var.shape} do not broadcast to {shape}"
         ) from None
+
+
+def _column_names(view: Any) -> list[str]:
+    return list(map(str, getattr(view, "columns", ())))
 
 
 def _like(values: Array, given: Any) -> Any:

@@ -17,6 +17,7 @@ NOISE_FLOOR = 1e-6
 # An inducing input serves several rows, so it is pinned down more tightly than any one of them.
 INDUCING_DAMPING = 0.3
 
+LEAST_VARIANCE = 1e-60  # of its start: that of a useless kernel would sink until it underflowed
 MOST_HIDDEN_NOISE = 0.05  # of a hidden layer's variance
 
 # While the kernel of a noise-free GP is fitted, this share of its variance stands in for noise.
@@ -49,6 +50,7 @@ class Mapping:
     def unpack(self, x: Array) -> MappingParams:
         size, values = math.prod(self.shape), self.values.copy()
         values[self.free] = np.exp(x[size:])
+        values += LEAST_VARIANCE * (self.free & self.is_amplitude) * self.values
         return MappingParams(
             self.kernel._with_flat(values[:-1]),
             x[:size].reshape(self.shape),

@@ -69,11 +69,16 @@ class MRD(ShallowModel):
                 : max(1, np.sum(known.var.mean(axis=0) < 0.9))
             ]
             new, complete = self._embed(Y, None, None)[1].mean[:, used], self.impute()
+            # The regression knows only complete rows, so those with gaps keep their imputation.
+            whole = ~np.any(
+                [std.any(axis=1) for i, std in enumerate(stds) if i not in absent], axis=0
+            )
             for i in absent:
                 regressor = SparseGPRegressor(tol=1e-2, progress=False, random_state=0).fit(
                     known.mean[:, used], complete[i][rows]
                 )
-                means[i], stds[i] = regressor.predict(new, return_std=True, with_noise=True)
+                mean, std = regressor.predict(new, return_std=True, with_noise=True)
+                means[i][whole], stds[i][whole] = mean[whole], std[whole]
         return (means, stds) if return_std else means
 
     def views_by_dimension(self, threshold: float = 0.01) -> list[list[int]]:

@@ -13,6 +13,7 @@ from psicore._layer import DEFAULT_JITTER, Outputs
 from psicore.kernels import Kernel
 
 CHUNK_ENTRIES = 2**20  # of any temporary
+LEAST_NOISE = 1e-9  # of the kernel's variance
 
 
 @dataclass(frozen=True)
@@ -84,6 +85,16 @@ class Posterior:
         kernel, noise = self.kernel._scaled(unit**2), self.noise * unit**2
         return replace(
             self, kernel=kernel, noise=noise, weights=self.weights / unit, factor=self.factor * unit
+        )
+
+    def for_uncertain_inputs(self) -> Self:
+        """An exact GP with at least enough noise for rounding not to swamp its variances."""
+        least = LEAST_NOISE * float(self.kernel.diag(self.Z).mean())
+        if len(self.precisions) or self.noise >= least:
+            return self
+        factor = linalg.cholesky(self.kernel(self.Z) + least * np.eye(len(self.Z)))
+        return self.exact(
+            self.kernel, self.Z, self.noise, factor, self.factor @ (self.factor.T @ self.weights)
         )
 
     def mean(self, X: Array, var: Array | None = None) -> Array:

@@ -74,6 +74,8 @@ class Regressor(RegressorMixin, Estimator):
         """
         X, var = self._inputs(X, X_var)
         posterior, extra = self._posterior, self.noise_ * with_noise
+        if var is not None:
+            posterior = posterior.for_uncertain_inputs()
         if return_std and return_cov:
             raise ValueError("ask for return_std or return_cov, not both")
         if return_std:
@@ -139,6 +141,8 @@ class Regressor(RegressorMixin, Estimator):
     def _start(self, X: Array, units: Units) -> tuple[Kernel, float]:
         """The kernel and the noise, for y of unit variance."""
         if self._is_warm():
+            if X.shape[1] != self.n_features_in_:
+                raise ValueError(f"warm_start needs {self.n_features_in_} columns in X, as before")
             return self.kernel_._scaled(units.spread**-2), self.noise_ / units.spread**2
         if self.noise is None and self.fixed_noise:
             raise ValueError("fixed_noise needs a value for noise")
@@ -191,11 +195,7 @@ class Regressor(RegressorMixin, Estimator):
         self.kernel_, self.noise_ = self._posterior.kernel, self._posterior.noise
         self.mean_ = units.mean.item() if y.ndim == 1 else units.mean
         self.relevance_ = self.kernel_._relevance(posterior.Z.shape[1])[0]
-        self.bound_history_, self.converged_, self.n_iter_ = (
-            trained.history,
-            trained.converged,
-            len(trained.history),
-        )
+        self._record_fit(trained)
 
     def _restored(self, standardised: MappingParams, units: Units) -> MappingParams:
         params = units.restore(standardised, self.kernel)
@@ -235,8 +235,10 @@ def _log_prior(
             np.where(mapping.is_amplitude, units.spread**-2, 1),
         )
         for name, pair in hyperprior.items():
-            if len(pair) != 2 or any(
-                np.size(part) not in (1, np.size(medians[name])) for part in pair
+            if (
+                not np.iterable(pair)
+                or len(pair) != 2
+                or any(np.size(part) not in (1, np.size(medians[name])) for part in pair)
             ):
                 raise ValueError(
                     f"hyperprior[{name!r}] must be (median, standard deviation of the log)"

@@ -5,6 +5,7 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
+from psicore import _checks
 from psicore._checks import Array
 from psicore.kernels import Kernel
 from psicore.models._mappings import MappingParams
@@ -22,8 +23,8 @@ class Units(NamedTuple):
         missing = np.isnan(Y)
         if len(Y) < 2 - may_be_constant or Y.shape[1] == 0:
             raise ValueError(
-                f"{name} needs at least 2 rows and 1 column, but has {len(Y)} sample(s) and "
-                f"{Y.shape[1]} feature(s)"
+                f"{name} needs at least {2 - may_be_constant} rows and 1 column, but has {len(Y)} "
+                f"sample(s) and {Y.shape[1]} feature(s)"
             )
         if (empty := missing.all(axis=0)).any():
             raise ValueError(f"{name} has no observed value in column {empty.argmax()}")
@@ -84,6 +85,13 @@ class InputUnits(NamedTuple):
         if (empty := missing.all(axis=0)).any():
             raise ValueError(f"X has no observed value in column {empty.argmax()}")
         anchor = X[missing.argmin(axis=0), np.arange(X.shape[1])]
+        reach = np.nanmax(abs(X - anchor), axis=0)
+        _checks.require(
+            "the range of each column of X",
+            reach,
+            (reach == 0) | ((reach > SMALLEST_SPREAD) & (reach < LARGEST_SPREAD)),
+            f"between {SMALLEST_SPREAD:g} and {LARGEST_SPREAD:g}",
+        )
         return cls(anchor + np.nanmean(X - anchor, axis=0), np.nanvar(X - anchor, axis=0))
 
     @property

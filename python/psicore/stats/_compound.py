@@ -8,7 +8,7 @@ from numpy.typing import ArrayLike
 from psicore import _checks, _core, special
 from psicore.stats import _functions as f
 from psicore.stats._base import Discrete, Shape, Univariate, Values, counts, vectors
-from psicore.stats._counts import Multinomial, as_counts, trials
+from psicore.stats._counts import Multinomial, as_counts, reaches, trials
 from psicore.stats._simplex import Beta, Dirichlet, others, pair
 
 
@@ -142,7 +142,7 @@ class BetaBinomial(Discrete, Univariate):
         low = np.where(q == 1 - upper, high - 1, -1)
         while (high - low > 1).any():
             trial = np.ceil((low + high) / 2)
-            reached = _pick(tails, trial + 1) <= q if upper else _pick(tails, trial + 1) >= q
+            reached = reaches(_pick(tails, trial + 1), q, upper)
             low, high = (
                 np.where(reached | (trial == high), low, trial),
                 np.where(reached, trial, high),
@@ -160,7 +160,7 @@ def log_evidence(alpha: Values, k: Values) -> Values:
     three cancels.
     """
     posterior = Dirichlet(alpha + k.sum(axis=0))
-    p = posterior.mean()
+    p = np.maximum(posterior.mean(), 1e-320)
     k = k.reshape(len(k), *[1] * (p.ndim + 1 - k.ndim), *k.shape[1:])
     return Multinomial(f.total(k), p).logpmf(k).sum(axis=0) + (
         Dirichlet(alpha).logpdf(p) - posterior.logpdf(p)

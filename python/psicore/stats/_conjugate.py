@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike
 
 from psicore import _checks, linalg, special
 from psicore.stats import _functions as f
-from psicore.stats._base import Distribution, Values, counts, diagonal, outer
+from psicore.stats._base import Distribution, Values, counts, diagonal
 from psicore.stats._compound import BetaBinomial, DirichletMultinomial, log_evidence
 from psicore.stats._counts import Bernoulli, Binomial, Multinomial, successes_and_failures
 from psicore.stats._gamma import Gamma, Wishart
@@ -248,9 +248,9 @@ class _UnknownPrecision(_Gaussian):
         if n == 0:
             return prior
         if self.is_vector:
-            root = self._marginal(prior).factor
+            root, (spread, gap) = self._marginal(prior).factor, self._whitened()
             half = linalg.solve_triangular(
-                linalg.cholesky(np.eye(root.shape[-1]) + root.mT @ self._scatter() @ root), root.mT
+                linalg.cholesky_update(_factor_of_one_plus(spread), gap), root.mT
             )
             rest = prior.df + n, half.mT @ half
         else:
@@ -287,8 +287,10 @@ class _UnknownPrecision(_Gaussian):
                 prior.df / 2,
                 f.total(special.log_poch(prior._shapes, n / 2)),
             )
-            growth = f.total(
-                np.log1p(np.linalg.eigvalsh(prior.factor.mT @ self._scatter() @ prior.factor))
+            spread, gap = self._whitened()
+            growth = f.total(np.log1p(np.maximum(np.linalg.eigvalsh(spread), 0)))
+            growth = growth + np.log1p(
+                linalg.squared_mahalanobis(_factor_of_one_plus(spread), gap[..., 0])
             )
             volume = linalg.cho_logdet(prior.factor) - d * np.log(np.pi)
         else:
@@ -303,15 +305,26 @@ class _UnknownPrecision(_Gaussian):
     def _marginal(self, joint: Any) -> Any:
         return joint.precision_marginal if self.is_joint else joint
 
+    def _pull(self) -> tuple[Values, Values]:
+        """The data's spread grows by a weight times the square of a gap."""
+        if self.is_joint:
+            return 1 / (1 / self.prior.kappa + 1 / self.seen.count), self.gap
+        return np.float64(self.seen.count), (self.seen.origin - self.known.loc) + self.seen.offset
+
     def _scatter(self) -> Values:
-        if not self.is_joint:
-            return self.seen.scatter_about(self.known.loc)
-        weight = 1 / (1 / self.prior.kappa + 1 / self.seen.count)
-        return self.seen.spread + (
-            weight[..., None, None] * outer(self.gap, self.gap)
-            if self.is_vector
-            else weight * self.gap**2
-        )
+        weight, gap = self._pull()
+        return self.seen.spread + weight * gap**2
+
+    def _whitened(self) -> tuple[Values, Values]:
+        """Both in the prior's units. They stay apart, for a far gap would swamp the spread."""
+        root, (weight, gap) = self._marginal(self.prior).factor, self._pull()
+        return root.mT @ self.seen.spread @ root, root.mT @ (np.sqrt(weight)[..., None] * gap)[
+            ..., None
+        ]
+
+
+def _factor_of_one_plus(spread: Values) -> Values:
+    return linalg.cholesky(np.eye(spread.shape[-1]) + spread)
 
 
 # The model, and the sets of known parameters that it accepts

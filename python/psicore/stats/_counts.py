@@ -71,7 +71,7 @@ class Binomial(Discrete, Univariate, ExponentialFamily):
 
     @classmethod
     def fit(cls, x: ArrayLike | Summary, weights: ArrayLike | None = None, *, n: ArrayLike) -> Self:
-        """By maximum likelihood, for a known `n`."""
+        """By maximum likelihood, for a known `n`, which broadcasts to x."""
         return cls(n, _frequencies(summarised(cls, x, weights, "mean", n=n))[..., 0])
 
     def _tail(self, x: Values, upper: bool, log: bool) -> Values:
@@ -99,7 +99,7 @@ class Binomial(Discrete, Univariate, ExponentialFamily):
                 (k[open_] > below) & (k[open_] < above), k[open_], np.floor(below / 2 + above / 2)
             )
             tail = _TAILS[upper][False](trial + 1, n[open_] - trial, p[open_])
-            reached = tail <= q[open_] if upper else tail >= q[open_]
+            reached = reaches(tail, q[open_], upper)
             low[open_], high[open_] = (
                 np.where(reached, below, trial),
                 np.where(reached, trial, above),
@@ -236,8 +236,16 @@ def expectation(n: Values, p: Values, function: Callable[[Values, Values], Value
         return f.total(np.where(log_p > -np.inf, stride * np.exp(log_p) * function(k, log_p), 0))
 
 
+def reaches(tail: Values, q: Values, upper: bool) -> Values:
+    """Whether a tail has come to q. A tie must not be lost to the tail's rounding."""
+    slack = 1e-13 * np.minimum(q, 1 - q)
+    return tail <= q + slack if upper else tail >= q - slack
+
+
 def successes_and_failures(x: Values, n: ArrayLike) -> Values:
     x, n = counts("x", x), counts("n", n)
+    if n.ndim > x.ndim:
+        raise ValueError(f"n has shape {n.shape}, which has more axes than x's {x.shape}")
     _checks.require("x", x + 0 * n, x <= n, "at most n")
     return pair(x, n - x)
 

@@ -25,6 +25,9 @@ from psicore.stats._summary import Summary, observations, require_spread, summar
 
 _TAILS = (special.gammainc, special.log_gammainc), (special.gammaincc, special.log_gammaincc)
 
+# Below this x / scale may underflow, and the lower tail is exactly (x / scale)^a / a!.
+TINY = 1e-300
+
 
 class Gamma(Continuous, Univariate, ExponentialFamily):
     """p(x) ∝ x^(a - 1) exp(-rate x), with `rate` or `scale` = 1 / rate."""
@@ -88,10 +91,27 @@ class Gamma(Continuous, Univariate, ExponentialFamily):
     def _tail(self, x: Values, upper: bool, log: bool) -> Values:
         with np.errstate(over="ignore"):
             t = x * self.rate if "rate" in self.params else x / self.scale
-        return _TAILS[upper][log](self.a, np.maximum(t, 0))
+        result = _TAILS[upper][log](self.a, np.maximum(t, 0))
+        if (tiny := (t < TINY) & (x > 0)).any():
+            power = np.minimum(
+                self.a * (f.log(x) - np.log(self.scale)) - special.log_poch(1, self.a), 0
+            )
+            tail = -np.expm1(power) if upper else np.exp(power)
+            logs = (
+                np.where(power < -1, np.log1p(-np.exp(np.minimum(power, -1))), f.log(tail))
+                if upper
+                else power
+            )
+            result = np.where(tiny, logs if log else tail, result)[()]
+        return result
 
     def _quantile(self, q: Values, upper: bool) -> Values:
-        return (special.gammainccinv if upper else special.gammaincinv)(self.a, q) * self.scale
+        t = (special.gammainccinv if upper else special.gammaincinv)(self.a, q)
+        if not (t < TINY).any():
+            return t * self.scale
+        with np.errstate(divide="ignore", over="ignore"):
+            log_t = ((np.log1p(-q) if upper else np.log(q)) + special.log_poch(1, self.a)) / self.a
+            return np.where(t < TINY, np.exp(log_t + np.log(self.scale)), t * self.scale)[()]
 
     def _draw(self, shape: Shape, rng: np.random.Generator) -> Values:
         if np.all(self.a > 0.1):
@@ -138,6 +158,7 @@ class Wishart(Continuous, ExponentialFamily):
             f.gamma_logpdf_by_rate(self._shapes, 0.5, squares)
             - np.log(diagonal(A)) * np.arange(d)[::-1]
         )
+        inside &= np.isfinite(below)
         return np.where(inside, f.total(terms) - below / 2 - self._log_volume(), -np.inf)[()]
 
     def mean(self) -> Values:
@@ -209,7 +230,10 @@ class Wishart(Continuous, ExponentialFamily):
     def _draw_factor(self, shape: Shape, rng: np.random.Generator) -> Values:
         d, i = self._size, np.arange(self._size)
         A = np.tril(rng.standard_normal((*shape, d, d)))
-        A[..., i, i] = np.exp((f.log_gamma_draws(self._shapes, (*shape, d), rng) + np.log(2)) / 2)
+        # A floor far below what shows in a draw keeps the factor invertible.
+        A[..., i, i] = 1e-160 + np.exp(
+            (f.log_gamma_draws(self._shapes, (*shape, d), rng) + np.log(2)) / 2
+        )
         return self.factor @ A
 
     def _draw(self, shape: Shape, rng: np.random.Generator) -> Values:

@@ -26,13 +26,12 @@ class LinearGaussian:
         A = _checks.array("A", A)
         if A.ndim < 2 or A.shape[-1] != prior.loc.shape[-1]:
             raise ValueError(f"A must have shape (..., m, {prior.loc.shape[-1]}), not {A.shape}")
-        noise, self._noise_factor = definite("noise", noise, A.shape[-2])
+        _, self._noise_factor = definite("noise", noise, A.shape[-2])
         shift = 0 if offset is None else vectors("offset", offset, length=A.shape[-2])
         self._mapped = frozen(A @ prior.factor)
         self.prior = prior
-        self.marginal = MultivariateNormal(
-            apply(A, prior.loc) + shift, self._mapped @ self._mapped.mT + noise
-        )
+        factor = linalg.cholesky_update(self._noise_factor, self._mapped)
+        self.marginal = MultivariateNormal._from_factor(apply(A, prior.loc) + shift, factor)
 
     def posterior(self, y: ArrayLike) -> MultivariateNormal:
         """The distribution of x given y."""

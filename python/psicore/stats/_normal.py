@@ -87,7 +87,8 @@ class Normal(Continuous, Univariate, ExponentialFamily):
         return cls(summary.mean, np.sqrt(summary.spread / _divisor(summary, unbiased)))
 
     def _tail(self, x: Values, upper: bool, log: bool) -> Values:
-        z = (x - self.loc) / (-self.scale if upper else self.scale)
+        with np.errstate(over="ignore"):
+            z = (x - self.loc) / (-self.scale if upper else self.scale)
         return f.normal_logcdf(z) if log else f.normal_cdf(z)
 
     def _quantile(self, q: Values, upper: bool) -> Values:
@@ -121,6 +122,14 @@ class MultivariateNormal(Continuous, ExponentialFamily):
         cov, factor = definite("cov", np.eye(size) if cov is None else cov, size)
         self._define(mean=mean, cov=cov)
         vars(self).update(factor=frozen(factor))
+
+    @classmethod
+    def _from_factor(cls, mean: Values, factor: Values) -> Self:
+        """The factor may hold digits that the covariance cannot."""
+        result = object.__new__(cls)
+        result._define(mean=mean, cov=factor @ factor.mT)
+        vars(result).update(factor=frozen(factor))
+        return result
 
     @property
     def loc(self) -> Values:

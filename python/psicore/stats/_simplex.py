@@ -105,22 +105,16 @@ class Dirichlet(Continuous, ExponentialFamily):
         alpha = special.digammainv(special.digamma(total) + np.log(mean) - spread)
         for _ in range(MOST_NEWTON_STEPS):
             total = f.total(alpha)[..., None]
-            slope = (
-                f.digamma_gap(total) - f.digamma_gap(alpha) + np.log(total * mean / alpha) - spread
-            )
+            # With one entry near 1, only these forms keep the digits of the others.
+            slope = f.digamma_gap(total) - f.digamma_gap(alpha) - spread
+            slope += np.log1p(others(alpha) / alpha) - np.log1p(others(mean) / mean)
             reach = 1 / special.trigamma(alpha)
-            # The denominator tends to (K - 1) / 2, and is lost to rounding at huge totals.
-            stiffness = np.where(
-                alpha.min(axis=-1, keepdims=True) > 1e8,
-                (mean.shape[-1] - 1) / 2,
-                1 / special.trigamma(total) - f.total(reach)[..., None],
-            )
+            stiffness = _reach_gap(total) - f.total(_reach_gap(alpha))[..., None]
             step = reach * (slope + f.total(slope * reach)[..., None] / stiffness)
             change = abs(step / alpha).max(axis=-1, keepdims=True)
-            if (change < 1e-14 * total).all(where=total > 1e4) and (change < 1e-9).all(
-                where=total <= 1e4
-            ):
-                return cls(alpha + step * (total <= 1e4))
+            rounding = 1e-14 * others(alpha).min(axis=-1, keepdims=True)
+            if (change < np.maximum(1e-9, rounding)).all():
+                return cls(alpha + step * (rounding < 1e-9))
             alpha = alpha + step / np.maximum(1, 2 * change)
         raise ValueError("the likelihood of x has no maximum that Newton's method can find")
 
@@ -172,7 +166,8 @@ class Beta(Continuous, Univariate, ExponentialFamily):
 
     def sufficient_statistics(self, x: ArrayLike) -> tuple[Values, ...]:
         x = self._points(x, domain="in [0, 1]")
-        return np.log(x), np.log1p(-x)
+        with np.errstate(divide="ignore"):
+            return np.log(x), np.log1p(-x)
 
     def log_normalizer(self) -> Values:
         return special.betaln(self.a, self.b)
@@ -211,6 +206,11 @@ class Beta(Continuous, Univariate, ExponentialFamily):
 
     def _divergence(self, other: Self) -> Values:
         return self._pair()._divergence(other._pair())
+
+
+def _reach_gap(a: Values) -> Values:
+    """1 / ψ'(a) - a"""
+    return np.where(a < 1e4, 1 / special.trigamma(a) - a, 1 / (12 * a) - 0.5)
 
 
 def probabilities(name: str, checked: Values, given: ArrayLike) -> Values:

@@ -84,7 +84,8 @@ class StudentT(Continuous, Univariate):
         return self.loc + (-self.scale if upper else self.scale) * f.student_quantile(self.df, q)
 
     def _draw(self, shape: Shape, rng: np.random.Generator) -> Values:
-        return self.loc + self.scale * rng.standard_normal(shape) * _mixing(self.df, shape, rng)
+        with np.errstate(over="ignore"):
+            return self.loc + self.scale * rng.standard_normal(shape) * _mixing(self.df, shape, rng)
 
 
 class MultivariateStudentT(Continuous):

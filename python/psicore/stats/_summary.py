@@ -8,7 +8,7 @@ from numpy.typing import ArrayLike
 
 from psicore import _checks, _core, linalg
 from psicore._checks import Domain
-from psicore.stats._base import Values, diagonal, outer
+from psicore.stats._base import Values, diagonal
 from psicore.stats._functions import deviance, total
 
 Kind = Literal["mean", "square", "outer", "log", "logdet"]
@@ -80,11 +80,6 @@ class Summary:
         )
         between = _spread(self.kind, w, means, deviations, origin + offset)
         return type(self)(self.kind, count, origin, offset, self.spread + other.spread + between)
-
-    def scatter_about(self, centre: Values) -> Values:
-        """Σ (x - centre)², or the sum of outer products."""
-        gap = (self.origin - centre) + self.offset
-        return self.spread + self.count * (gap**2 if self.kind == "square" else outer(gap, gap))
 
 
 def observations(x: ArrayLike, event_axes: int, domain: Domain = "finite") -> Values:
