@@ -9,7 +9,7 @@ namespace psicore::PSICORE_ISA {
 namespace {
 
 // Pairs and vectors of rows whose δ share the registers with the exponential's own values.
-constexpr int kPairsAtOnce = 3, kVectorsAtOnce = 4;
+constexpr int kPairsAtOnce = native::kRegisters == 16 ? 2 : 3, kVectorsAtOnce = 4;
 
 // The pairs (m, first), ..., (m, first + length - 1)
 struct Strip {
