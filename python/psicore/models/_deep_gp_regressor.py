@@ -228,7 +228,7 @@ def _bound(
     """Each later hidden layer starts as a copy of the one before."""
 
     def start(inputs: Array, variance: float, noise: float) -> MappingParams:
-        kernel = RBF(np.full(inputs.shape[1], math.sqrt(inputs.shape[1])), variance)
+        kernel = RBF(np.full(inputs.shape[1], math.sqrt(inputs.shape[1]) / 2), variance)
         Z = spread_out(inputs, n_inducing, rng)
         return MappingParams(kernel, Z + 0.01 * rng.standard_normal(Z.shape), noise)
 

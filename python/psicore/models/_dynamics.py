@@ -88,6 +88,15 @@ class Sites(NamedTuple):
         precision = np.maximum(1 / q.var - 1, 0.05)
         return cls(q.mean * np.minimum(1 + 1 / precision, 2), precision)
 
+    def strain(self, mean: Array) -> Array:
+        return self.precision * (self.target - mean) ** 2
+
+    def metric(self, mean: Array, var: Array | None) -> list[Array]:
+        """For the targets and the log precisions, which move the mean more as the strain grows."""
+        assert var is not None
+        share = np.maximum(var * self.precision, 0.02)  # of a row's precision that is its site's
+        return [1 / ((1 + self.precision) * share), 1 / (share * (0.5 + self.strain(mean)))]
+
 
 class Smoothed:
     """One sequence's q. Dimensions come first."""
@@ -186,12 +195,9 @@ class DynamicLatents:
         return sum(block.divergence for block in blocks), gradients
 
     def metric(self, q: Inputs) -> list[Array]:
-        target, precision = q.work[0].sites
-        share = np.maximum(q.var * precision, 0.02)  # of a row's precision that is its own site's
-        # A precision also moves the mean, by more the farther its target lies.
-        strain = precision * (target - q.mean) ** 2
-        of_kernel = np.full(np.count_nonzero(self.free), 1 / (q.mean.size + strain.sum()))
-        return [1 / ((1 + precision) * share), 1 / (share * (0.5 + strain)), of_kernel]
+        sites = q.work[0].sites
+        of_kernel = 1 / (q.mean.size + sites.strain(q.mean).sum())
+        return [*sites.metric(q.mean, q.var), np.full(np.count_nonzero(self.free), of_kernel)]
 
 
 class Trajectories(NamedTuple):

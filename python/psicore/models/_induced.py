@@ -86,14 +86,12 @@ class InducedDimension:
         return divergence, [dtarget, dlog, dq.mean @ self.X, *self.mapping.gradient(own, bound)]
 
     def metric(self, q: Inputs) -> list[Array]:
-        precision = q.work.sites.precision
-        share = np.maximum(q.work.spread * precision, 0.02)
-        slope = np.full(self.X.shape[1], 1 / (1 + precision.sum()))
+        work = q.work
+        slope = np.full(self.X.shape[1], 1 / (1 + work.sites.precision.sum()))
         return [
-            1 / ((1 + precision) * share),
-            2 / share,
+            *work.sites.metric(work.m @ work.W, work.spread),
             slope,
-            *self.mapping.metric(q.work.params, q, False),
+            *self.mapping.metric(work.params, q, False),
         ]
 
 
