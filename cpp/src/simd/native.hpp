@@ -41,7 +41,7 @@ struct Types {
   typedef T Unaligned __attribute__((vector_size(8 * kLanes), aligned(sizeof(T))));
 };
 template <class T>
-using RealOf = Types<T>::Real;
+using RealOf = typename Types<T>::Real;
 template <class T>
 constexpr Index kLanesOf = 8 * kLanes / sizeof(T);
 
@@ -56,11 +56,11 @@ PSICORE_INLINE RealOf<T> broadcast(T x) {
 }
 template <class T>
 PSICORE_INLINE RealOf<T> load(const T* p) {
-  return *reinterpret_cast<const Types<T>::Unaligned*>(p);
+  return *reinterpret_cast<const typename Types<T>::Unaligned*>(p);
 }
 template <class T>
 PSICORE_INLINE void store(T* p, RealOf<T> x) {
-  *reinterpret_cast<Types<T>::Unaligned*>(p) = x;
+  *reinterpret_cast<typename Types<T>::Unaligned*>(p) = x;
 }
 
 // x, which GCC would otherwise load afresh for each instruction that uses it
