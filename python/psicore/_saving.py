@@ -32,15 +32,11 @@ def save(model: Any, path: str | os.PathLike[str]) -> None:
 
     if not isinstance(model, Estimator):
         raise TypeError(f"model must be one of psicore.models, not {type(model).__name__}")
-    write(model, path)
-
-
-def write(value: Any, path: str | os.PathLike[str]) -> None:
     arrays: dict[str, Any] = {}
     tree = {
         "format": FORMAT,
         "version": VERSION,
-        "model": _encode(value, arrays, {kind: name for name, kind in _classes().items()}),
+        "model": _encode(model, arrays, {kind: name for name, kind in _classes().items()}),
     }
     target = Path(path).resolve()
     draft = target.with_name(f".{target.name}.{secrets.token_hex(4)}")

@@ -34,20 +34,21 @@ class Posterior:
     patterns: NDArray[np.intp]
 
     @classmethod
-    def collapsed(
+    def sparse(
         cls,
         kernel: Kernel,
         Z: Array,
         noise: float,
-        layer: _core.Layer,
-        sums: Array,
-        patterns: _core.Patterns,
+        mean: Array,
+        var: Array | None,
+        outputs: Outputs,
     ) -> tuple[Self, float]:
-        """From a layer's sums; with the bound."""
-        value, cotangents, *_ = layer.collapse(sums, noise)
+        """The posterior of a sparse GP, with its bound."""
+        layer = _core.Layer(kernel._native, Z, outputs.patterns, DEFAULT_JITTER)
+        value, cotangents, *_ = layer.collapse(layer.accumulate(mean, var, outputs.Y), noise)
         weights, factor, precisions = layer.posterior(cotangents)
         pattern_of = np.zeros(weights.shape[1], np.intp)
-        for p, columns in enumerate(patterns):
+        for p, columns in enumerate(outputs.patterns):
             pattern_of[columns] = p
         return cls(
             kernel,
@@ -58,21 +59,6 @@ class Posterior:
             precisions.reshape(-1, *factor.shape),
             pattern_of,
         ), value
-
-    @classmethod
-    def sparse(
-        cls,
-        kernel: Kernel,
-        Z: Array,
-        noise: float,
-        mean: Array,
-        var: Array | None,
-        outputs: Outputs,
-    ) -> tuple[Self, float]:
-        layer = _core.Layer(kernel._native, Z, outputs.patterns, DEFAULT_JITTER)
-        return cls.collapsed(
-            kernel, Z, noise, layer, layer.accumulate(mean, var, outputs.Y), outputs.patterns
-        )
 
     @classmethod
     def exact(cls, kernel: Kernel, X: Array, noise: float, factor: Array, Y: Array) -> Self:
