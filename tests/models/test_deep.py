@@ -7,7 +7,7 @@ from sklearn.neighbors import KNeighborsClassifier
 import psicore as pc
 from helpers import check_gradient
 from psicore.models import DeepGP, DeepGPRegressor, GPRegressor
-from psicore.models._deep_gp_regressor import _bound
+from psicore.models._deep_start import start_bound
 
 
 def test_one_layer_is_the_bayesian_gplvm(fitted, curved):
@@ -40,9 +40,28 @@ def test_a_stack_with_views_gaps_and_dynamics():
 
 def test_the_regressors_gradient_at_depth_three():
     rng = np.random.default_rng(0)
-    bound = _bound(rng.normal(size=(15, 3)), rng.normal(size=(15, 2)), (2, 3, 2), 4, rng)
+    bound = start_bound(rng.normal(size=(15, 3)), rng.normal(size=(15, 2)), (2, 3, 2), 4, rng)
     x = bound.start + 0.1 * rng.normal(size=bound.start.size)
     check_gradient(lambda x: bound.evaluate(x).value, {"x": x}, {"x": bound.evaluate(x).gradient})
+
+
+def test_a_runaway_site_leaves_the_gradient_its_digits():
+    rng = np.random.default_rng(0)
+    bound = start_bound(rng.normal(size=(15, 3)), rng.normal(size=(15, 1)), (1,), 6, rng)
+    x = bound.start + 0.1 * rng.normal(size=bound.start.size)
+    x[15:17] = 40  # the log precisions of two rows
+    check_gradient(lambda x: bound.evaluate(x).value, {"x": x}, {"x": bound.evaluate(x).gradient})
+
+
+@pytest.mark.parametrize("width", [1, 6])
+def test_the_regressor_finds_its_input_among_idle_ones(width):
+    rng = np.random.default_rng(0)
+    X = np.column_stack([rng.normal(size=(200, 3)) * [1e3, 1, 1e-3], np.ones(200)])
+    truth = np.cos(2e3 * X[:, 2:3]) * [1, -2]
+    y = np.where(rng.random((200, 2)) < 0.2, np.nan, truth + rng.normal(0, 0.05, (200, 2)))
+    model = DeepGPRegressor((width,), n_inducing=12, random_state=0).fit(X, y)
+    assert np.std(model.predict(X) - truth) < 0.1
+    assert_allclose(model.fit(X, np.full(200, 3.0)).predict(X), 3)
 
 
 def test_a_step_is_fitted_better_than_by_one_gp():

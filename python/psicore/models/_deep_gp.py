@@ -7,7 +7,6 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from psicore import _checks
-from psicore._checks import Array
 from psicore.kernels import Kernel
 from psicore.models._estimator import Seed
 from psicore.models._latent_model import LatentModel, Prior
@@ -69,10 +68,6 @@ class DeepGP(LatentModel):
         """New rows' points in a layer, by default the top. See BayesianGPLVM.transform."""
         return self._transform(self._index(layer), return_var, Y, times, sequences, prior)
 
-    def fit_transform(self, Y: Any, y: object = None, **given: Any) -> Array:
-        """Fit, and return the posterior means of the top layer."""
-        return np.array(self.fit(Y, **given).embedding_)
-
     def inverse_transform(
         self,
         X: ArrayLike,
@@ -106,12 +101,7 @@ class DeepGP(LatentModel):
 
     def _index(self, layer: Any) -> int:
         self._require_fitted()
-        depth = len(self.embeddings_)
-        if layer not in range(-depth, depth):
-            raise ValueError(
-                f"layer must be from 0 to {depth - 1}, or count back from -1, not {layer!r}"
-            )
-        return int(layer) % depth
+        return layer_index(layer, len(self.embeddings_))
 
     def _publish(self, views: Sequence[Any]) -> None:
         super()._publish(views)
@@ -135,3 +125,11 @@ def checked_widths(hidden_dims: Any) -> list[int]:
             f"hidden_dims must list the dimensions of at least one layer, not {hidden_dims!r}"
         )
     return [_checks.count("each of hidden_dims", width) for width in widths]
+
+
+def layer_index(layer: Any, depth: int) -> int:
+    if layer not in range(-depth, depth):
+        raise ValueError(
+            f"layer must be from 0 to {depth - 1}, or count back from -1, not {layer!r}"
+        )
+    return int(layer) % depth

@@ -10,34 +10,29 @@ from sklearn.base import RegressorMixin
 
 from psicore import _blas, _checks
 from psicore._checks import Array
-from psicore._layer import Outputs
-from psicore.kernels import RBF
-from psicore.models._deep_gp import checked_widths
+from psicore.models._deep_gp import checked_widths, layer_index
+from psicore.models._deep_start import start_bound
 from psicore.models._estimator import Estimator, Seed, table
-from psicore.models._induced import InducedDimension, InducedLatents, fitted_layer
-from psicore.models._latents import Gaussians, HiddenLatents
-from psicore.models._mappings import HiddenMapping, Mapping, MappingParams
-from psicore.models._objectives import LatentBound
+from psicore.models._induced import fitted_layer
+from psicore.models._latents import Gaussians
 from psicore.models._posterior import chunks
 from psicore.models._regressor import as_columns, targets
-from psicore.models._start import spread_out
 from psicore.models._training import Schedule, train, warn_if_unfinished
 from psicore.models._units import InputUnits, Units
 from psicore.stats import Normal
 
 MIXTURE_SIZE = 512
-START_NOISE, START_HIDDEN_NOISE = 0.01, 0.01
-START_PRECISION = 30.0
 
 
 class DeepGPRegressor(RegressorMixin, Estimator):
     """Regression through hidden layers, each a GP of the one before it plus noise.
 
-    The first layer adds its GPs to a linear map of X, so the model starts as a shallow one.
+    The first layer adds its GPs to a linear map of X, and starts from a shallow fit.
 
     Parameters
     ----------
     hidden_dims : the dimensions of each hidden layer, from the inputs to the outputs
+    max_iter, tol : the fit ends when 100 steps gain fewer than `tol` nats for each entry of y
     Others : as for SparseGPRegressor
 
     Attributes
@@ -54,7 +49,7 @@ class DeepGPRegressor(RegressorMixin, Estimator):
         *,
         n_inducing: int = 50,
         max_iter: int = 5000,
-        tol: float = 5e-3,
+        tol: float = 1e-2,
         warm_start: bool = False,
         progress: bool | None = None,
         random_state: Seed = None,
@@ -83,7 +78,7 @@ class DeepGPRegressor(RegressorMixin, Estimator):
 
         with _blas.one_thread:
             scaled, Y = columns.standardise(inputs), units.standardise(as_columns(y))
-            bound = _bound(scaled, Y, widths, n_inducing, rng)
+            bound = start_bound(scaled, Y, widths, n_inducing, rng)
             if self._is_warm() and self._variables.shape != bound.start.shape:
                 raise ValueError("warm_start needs data and dimensions like those of the last fit")
             offset = -bound.observed * math.log(units.spread)
@@ -127,11 +122,7 @@ class DeepGPRegressor(RegressorMixin, Estimator):
     def hidden(self, X: ArrayLike, layer: int = -1) -> Gaussians:
         """The means and variances of a hidden layer at the rows of X."""
         self._require_fitted()
-        if layer not in range(-(depth := len(self._layers)), depth):
-            raise ValueError(
-                f"layer must be from 0 to {depth - 1}, or count back from -1, not {layer!r}"
-            )
-        return self._hidden(X, layer % depth)
+        return self._hidden(X, layer_index(layer, len(self._layers)))
 
     def sample_y(
         self,
@@ -211,38 +202,3 @@ class DeepGPRegressor(RegressorMixin, Estimator):
             moments, noise = layer.moments(points.reshape(-1, points.shape[2])), layer.noise
             mean, var = (part.reshape(*points.shape[:2], part.shape[1]) for part in moments)
         return mean, var
-
-
-def _linear_map(X: Array, Y: Array, width: int) -> Array:
-    """Orthonormal directions: first those that predict Y linearly, then the principal ones."""
-    if width >= X.shape[1]:
-        return np.eye(X.shape[1], width)
-    gram = X.T @ X / len(X)
-    predictive = np.linalg.solve(gram + 1e-3 * np.eye(len(gram)), X.T @ np.nan_to_num(Y))
-    return np.linalg.qr(np.hstack([predictive, np.linalg.eigh(gram)[1][:, ::-1]]))[0][:, :width]
-
-
-def _bound(
-    X: Array, Y: Array, widths: Sequence[int], n_inducing: int, rng: np.random.Generator
-) -> LatentBound:
-    """Each later hidden layer starts as a copy of the one before."""
-
-    def start(inputs: Array, variance: float, noise: float) -> MappingParams:
-        kernel = RBF(np.full(inputs.shape[1], math.sqrt(inputs.shape[1]) / 2), variance)
-        Z = spread_out(inputs, n_inducing, rng)
-        return MappingParams(kernel, Z + 0.01 * rng.standard_normal(Z.shape), noise)
-
-    slopes = _linear_map(X, Y, widths[0])
-    first = [
-        InducedDimension(X, slope, start(X, 0.3, START_HIDDEN_NOISE), START_PRECISION)
-        for slope in slopes.T
-    ]
-    layers: list[Any] = [InducedLatents(first)]
-    links, mean = list[HiddenMapping](), X @ slopes
-    for width in widths[1:]:
-        below = mean @ np.eye(mean.shape[1], width)
-        links.insert(0, HiddenMapping(Outputs(below), start(mean, 1.0, START_HIDDEN_NOISE)))
-        layers.insert(
-            0, HiddenLatents(Gaussians(mean := below, np.full_like(below, START_HIDDEN_NOISE)))
-        )
-    return LatentBound(layers, [Mapping(Outputs(Y), start(mean, 1.0, START_NOISE))], links)

@@ -21,9 +21,12 @@ from psicore._checks import Array
 from psicore._layer import DEFAULT_JITTER, LayerBound, Outputs
 from psicore.models._dynamics import Sites
 from psicore.models._latents import Gaussians, Inputs
-from psicore.models._mappings import MappingParams, ObservedMapping
+from psicore.models._mappings import NOISE_FLOOR, MappingParams, ObservedMapping
 from psicore.models._objectives import shares_of
 from psicore.models._posterior import Posterior
+
+START_PRECISION = 30.0
+MOST_PRECISION = 1 / NOISE_FLOOR  # else one long step can raise a site's until S has no digits left
 
 
 class _Work(NamedTuple):
@@ -34,62 +37,73 @@ class _Work(NamedTuple):
     L: Array
     W: Array
     factor: Array  # of S⁻¹
-    SW: Array
+    S: Array
     m: Array
+    G: Array  # (S - I) W
+    curve: Array  # Wᵀ m
     spread: Array  # wᵀ S w
 
 
 class InducedDimension:
     """The variables are the targets, the log precisions, the slope, and those of a Mapping."""
 
-    def __init__(self, X: Array, slope: Array, start: MappingParams, precision: float) -> None:
+    def __init__(self, X: Array, slope: Array, start: MappingParams) -> None:
         self.X, self.mapping = X, ObservedMapping(Outputs(X[:, :1].copy()), start)
-        parts = [np.zeros(len(X)), np.full(len(X), np.log(precision)), slope, self.mapping.start]
+        parts = [
+            np.zeros(len(X)),
+            np.full(len(X), np.log(START_PRECISION)),
+            slope,
+            self.mapping.start,
+        ]
         self.start, self.shares = np.concatenate(parts), shares_of(parts)
 
     def unpack(self, x: Array) -> Inputs:
         target, logs, slope, own = (x[share] for share in self.shares)
         kernel, Z, noise = params = self.mapping.unpack(own)
-        precision, K = np.exp(logs), kernel(Z)
-        L = linalg.cholesky(K + DEFAULT_JITTER * np.trace(K) / len(K) * np.eye(len(K)))
-        W = linalg.solve_triangular(L, kernel(Z, self.X))
+        precision = np.exp(-np.logaddexp(-logs, -np.log(MOST_PRECISION)))
+        K, identity = kernel(Z), np.eye(len(Z))
+        L = linalg.cholesky(K + DEFAULT_JITTER * np.trace(K) / len(K) * identity)
+        W = kernel(Z, self.X)
+        linalg.solve_triangular(L, W, out=W)
         scaled = W * np.sqrt(precision)
-        factor = linalg.cholesky(np.eye(len(Z)) + scaled @ scaled.T)
-        SW = linalg.cho_inverse(factor) @ W
-        m, spread = SW @ (precision * target), _dots(W, SW)
-        work = _Work(own, params, slope, Sites(target, precision), L, W, factor, SW, m, spread)
-        return Inputs(
-            self.X @ slope + m @ W, noise + kernel.diag(self.X) - _dots(W, W) + spread, work
-        )
+        factor = linalg.cholesky(identity + scaled @ scaled.T)
+        S = linalg.cho_inverse(factor)
+        m, G = S @ (W @ (precision * target)), np.matmul(S - identity, W, out=scaled)
+        curve, change = m @ W, _dots(W, G)
+        sites, spread = Sites(target, precision), _dots(W, W) + change
+        work = _Work(own, params, slope, sites, L, W, factor, S, m, G, curve, spread)
+        return Inputs(self.X @ slope + curve, noise + kernel.diag(self.X) + change, work)
 
     def pull_back(self, q: Inputs, dq: Gaussians) -> tuple[float, list[Array]]:
-        own, (kernel, Z, _), _, (target, precision), L, W, factor, SW, m, spread = q.work
-        u = linalg.cho_solve(factor, W @ dq.mean - m)
-        dtarget, misfit = precision * (u @ W), target - m @ W
-        AW = (SW * (dq.var + precision / 2)) @ SW.T @ W
-        dlog = dtarget * misfit - precision * _dots(W, AW)
-        dW = (
-            np.column_stack([m, u]) @ [dq.mean - dtarget, precision * misfit]
-            + (SW - W) * (2 * dq.var)
-            - AW * (2 * precision)
-        )
+        own, (kernel, Z, _), _, (target, precision), L, W, factor, S, m, G, curve, _ = q.work
+        u = S @ (W @ dq.mean - m)
+        dtarget, misfit = precision * (u @ W), target - curve
+        scratch = W * dq.var
+        dS, rest = scratch @ W.T, np.eye(len(S)) - S
+        A = S @ dS + rest / 2  # A S is minus the gradient for S⁻¹, but for its path through m
+        dW = (A @ S) @ W
+        dlog = (dtarget * misfit - precision * _dots(W, dW)) * (1 - precision / MOST_PRECISION)
+        left, right = np.column_stack([m, u]), np.array([dq.mean - dtarget, precision * misfit])
+        dW *= -2 * precision
+        dW += np.multiply(G, 2 * dq.var, out=scratch)
+        dW += np.matmul(left, right, out=scratch)
+        dW_Wt = left @ (right @ W.T) - 2 * (rest @ dS + A @ rest)
 
-        dcross = linalg.solve_triangular(L, dW, transposed=True)
-        dK = linalg.cholesky_vjp(-(dcross @ W.T), L)
+        dcross = linalg.solve_triangular(L, dW, transposed=True, out=dW)
+        dK = linalg.cholesky_vjp(-linalg.solve_triangular(L, dW_Wt, transposed=True), L)
         dK += DEFAULT_JITTER * np.trace(dK) / len(dK) * np.eye(len(dK))
         dZ, _, dparams = kernel._native.matrix_vjp(dcross, Z, self.X)
         own_dZ, _, own_dparams = kernel._native.matrix_vjp(dK, Z, None)
         dparams += own_dparams + kernel._native.diag_vjp(dq.var, self.X)[1]
         bound = LayerBound(0.0, dq.mean, dq.var, dq.mean, dZ + own_dZ, dparams, float(dq.var.sum()))
-        # tr S - M = -Σ λ wᵀ S w
-        divergence = float(linalg.cho_logdet(factor) + m @ m - precision @ spread) / 2
+        divergence = float(linalg.cho_logdet(factor) + m @ m + np.trace(S) - len(S)) / 2
         return divergence, [dtarget, dlog, dq.mean @ self.X, *self.mapping.gradient(own, bound)]
 
     def metric(self, q: Inputs) -> list[Array]:
         work = q.work
         slope = np.full(self.X.shape[1], 1 / (1 + work.sites.precision.sum()))
         return [
-            *work.sites.metric(work.m @ work.W, work.spread),
+            *work.sites.metric(work.curve, work.spread),
             slope,
             *self.mapping.metric(work.params, q, False),
         ]

@@ -130,6 +130,10 @@ class LatentModel(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Estimator):
             warn_if_all_noise(name, params.noise)
         return self
 
+    def fit_transform(self, Y: Any, y: object = None, **given: Any) -> Any:
+        """Fit, and return `embedding_`, the posterior means of the rows' latent points."""
+        return self.fit(Y, **given).embedding_.copy()
+
     def inverse_transform(
         self, X: ArrayLike, X_var: ArrayLike | None = None, *, return_std: bool = False
     ) -> Any:
@@ -336,10 +340,6 @@ class ShallowModel(LatentModel):
         Without dynamics, no row affects another. The other arguments are as for `fit`.
         """
         return self._transform(0, return_var, Y, times, sequences, prior)
-
-    def fit_transform(self, Y: Any, y: object = None, **given: Any) -> Array:
-        """Fit, and return the posterior means of the rows' latent points."""
-        return np.array(self.fit(Y, **given).embedding_)
 
 
 def _checked_views(
