@@ -4,6 +4,7 @@ from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from psicore import _core
 from psicore._checks import Array
@@ -23,6 +24,14 @@ class Outputs:
     @cached_property
     def observed(self) -> int:
         return self.Y.size - int(np.count_nonzero(np.isnan(self.Y))) + self.rows * self.zero_columns
+
+    @property
+    def labels(self) -> NDArray[np.intp]:
+        """Each column's pattern."""
+        result = np.zeros(self.Y.shape[1], np.intp)
+        for p, columns in enumerate(self.patterns):
+            result[columns] = p
+        return result
 
     @classmethod
     def compressed(cls, Y: Array) -> "Outputs":

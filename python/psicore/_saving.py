@@ -38,11 +38,16 @@ def save(model: Any, path: str | os.PathLike[str]) -> None:
         "version": VERSION,
         "model": _encode(model, arrays, {kind: name for name, kind in _classes().items()}),
     }
+    write_arrays(path, tree=np.frombuffer(json.dumps(tree).encode(), np.uint8), **arrays)
+
+
+def write_arrays(path: str | os.PathLike[str], **arrays: Any) -> None:
+    """np.savez, atomically."""
     target = Path(path).resolve()
     draft = target.with_name(f".{target.name}.{secrets.token_hex(4)}")
     try:
         with draft.open("xb") as file:
-            np.savez(file, tree=np.frombuffer(json.dumps(tree).encode(), np.uint8), **arrays)
+            np.savez(file, **arrays)
             file.flush()
             os.fsync(file.fileno())
         draft.replace(target)
@@ -90,6 +95,7 @@ def _encode(value: Any, arrays: dict[str, Any], names: dict[type, str]) -> Any:
     def each(items: Any) -> list[Any]:
         return [_encode(item, arrays, names) for item in items]
 
+    value = np.asarray(value) if hasattr(value, "dask") else value
     kind = type(value)
     if value is None or kind in (bool, int, float, str):
         return value

@@ -24,7 +24,7 @@ def test_the_direction_is_that_of_dense_bfgs():
     rng, n = np.random.default_rng(0), 30
     hessian, metric = np.cov(rng.normal(size=(n, 99))), rng.uniform(1, 9, n)
     points = [Point(x, 0.0, -hessian @ x, metric) for x in rng.normal(size=(MEMORY + 4, n))]
-    curvature = _Curvature(n)
+    curvature = _Curvature(metric)
     for old, new in pairwise(points):
         curvature.learn(old, new)
     inverse = curvature.gain * np.diag(metric)

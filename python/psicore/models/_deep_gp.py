@@ -9,7 +9,9 @@ from numpy.typing import ArrayLike
 from psicore import _checks
 from psicore.kernels import Kernel
 from psicore.models._estimator import Seed
-from psicore.models._latent_model import LatentModel, Prior
+from psicore.models._latent_inputs import Prior
+from psicore.models._latent_model import LatentModel
+from psicore.models._lazy import by_chunks
 
 
 class DeepGP(LatentModel):
@@ -55,6 +57,7 @@ class DeepGP(LatentModel):
         self.progress = progress
         self.random_state = random_state
 
+    @by_chunks
     def transform(
         self,
         Y: Any,
@@ -68,6 +71,7 @@ class DeepGP(LatentModel):
         """New rows' points in a layer, by default the top. See BayesianGPLVM.transform."""
         return self._transform(self._index(layer), return_var, Y, times, sequences, prior)
 
+    @by_chunks
     def inverse_transform(
         self,
         X: ArrayLike,
@@ -101,7 +105,7 @@ class DeepGP(LatentModel):
 
     def _index(self, layer: Any) -> int:
         self._require_fitted()
-        return layer_index(layer, len(self.embeddings_))
+        return layer_index(layer, len(self._state.layers))
 
     def _publish(self, views: Sequence[Any]) -> None:
         super()._publish(views)

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any, Self
 
 import numpy as np
@@ -10,12 +11,14 @@ from sklearn.base import RegressorMixin
 
 from psicore import _blas, _checks
 from psicore._checks import Array
+from psicore.models._blocks import chunks
+from psicore.models._checkpoint import Folder, climbs
 from psicore.models._deep_gp import checked_widths, layer_index
 from psicore.models._deep_start import start_bound
 from psicore.models._estimator import Estimator, Seed, table
 from psicore.models._induced import fitted_layer
 from psicore.models._latents import Gaussians
-from psicore.models._posterior import chunks
+from psicore.models._lazy import by_chunks
 from psicore.models._regressor import as_columns, targets
 from psicore.models._training import Schedule, train, warn_if_unfinished
 from psicore.models._units import InputUnits, Units
@@ -62,27 +65,29 @@ class DeepGPRegressor(RegressorMixin, Estimator):
         self.progress = progress
         self.random_state = random_state
 
-    def fit(self, X: ArrayLike, y: ArrayLike) -> Self:
+    def fit(self, X: ArrayLike, y: ArrayLike, *, checkpoint: Folder = None) -> Self:
         """Fit to the (N, Q) inputs X and the (N,) or (N, D) outputs y, in which NaN is missing."""
         widths, n_inducing = (
             checked_widths(self.hidden_dims),
             _checks.count("n_inducing", self.n_inducing),
         )
-        schedule, rng = (
-            Schedule.of(self, warm_up=50),
-            _checks.generator("random_state", self.random_state),
-        )
+        schedule = Schedule.of(self, warm_up=50)
         inputs = table("X", X)
         y = targets(y, len(inputs), "finite or NaN")
         units, columns = Units.of("y", as_columns(y), may_be_constant=True), InputUnits.of(inputs)
 
-        with _blas.one_thread:
+        with _blas.one_thread, climbs(checkpoint, self, [inputs, y]) as (files, rng):
             scaled, Y = columns.standardise(inputs), units.standardise(as_columns(y))
             bound = start_bound(scaled, Y, widths, n_inducing, rng)
             if self._is_warm() and self._variables.shape != bound.start.shape:
                 raise ValueError("warm_start needs data and dimensions like those of the last fit")
-            offset = -bound.observed * math.log(units.spread)
-            trained = train(bound, schedule, offset, self._variables if self._is_warm() else None)
+            offset = units.log_jacobian(bound.views[0].outputs)
+            trained = train(
+                bound,
+                replace(schedule, climbs=files),
+                offset,
+                self._variables if self._is_warm() else None,
+            )
             *links, view = bound.posteriors(trained.x)
             self._slopes, self._first = fitted_layer(bound.unpack(trained.x)[0][-1])
             self._layers = [*links[::-1], view]
@@ -107,6 +112,7 @@ class DeepGPRegressor(RegressorMixin, Estimator):
         warn_if_unfinished(trained)
         return self
 
+    @by_chunks
     def predict(self, X: ArrayLike, return_std: bool = False, *, with_noise: bool = False) -> Any:
         """The mean of y, and on request its standard deviation. Each hidden layer is taken to be
         Gaussian, which for the first is exact."""
@@ -148,6 +154,7 @@ class DeepGPRegressor(RegressorMixin, Estimator):
         draws = rng.normal(mean, np.sqrt(var + self._layers[-1].noise * with_noise))
         return np.moveaxis(self._shaped(draws) * self._units.spread + self.mean_, 1, -1)
 
+    @by_chunks
     def log_predictive_density(self, X: ArrayLike, y: ArrayLike) -> Array:
         """log p(y[n] | X[n]) for each row, noise included, under a mixture over the hidden layers.
 

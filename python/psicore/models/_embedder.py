@@ -6,22 +6,29 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from psicore._checks import Array
 from psicore.kernels import Kernel
+from psicore.models._blocks import chunks, sample_rows
 from psicore.models._dynamics import DynamicLatents, Sites, Timeline
 from psicore.models._latents import Gaussians, HiddenLatents
 from psicore.models._optimiser import Point
-from psicore.models._posterior import Posterior, chunks
+from psicore.models._posterior import Posterior
 from psicore.models._row_solver import maximise_rows
 from psicore.models._row_terms import StackTerms
 from psicore.models._training import Schedule, train
 
+MOST_ANCHORS = 2000
 STARTS = 3  # for each row
 ROW_TOL = 1e-6  # nats
 SEQUENCE_SCHEDULE = Schedule(max_iter=3000, tol=1e-4, warm_up=0, window=50)
 
 Data = Sequence[Array | None]  # standardised views, of which some may be absent
+
+
+def anchor_rows(count: int) -> NDArray[np.intp]:
+    return sample_rows(count, MOST_ANCHORS, np.random.default_rng(0))
 
 
 @dataclass(frozen=True)

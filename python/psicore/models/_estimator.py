@@ -10,7 +10,7 @@ from sklearn.utils.validation import check_array, validate_data
 
 from psicore import _checks
 from psicore._checks import Array, Domain
-from psicore.models._training import Trained
+from psicore.models._optimiser import Trained
 
 Seed = int | np.random.Generator | np.random.RandomState | None
 
@@ -31,6 +31,10 @@ class Estimator(BaseEstimator):
     def _record_fit(self, trained: Trained) -> None:
         self.bound_history_, self.converged_ = trained.history, trained.converged
         self.n_iter_, self._fitted_as = len(trained.history), self._structure()
+
+    def _for_workers(self) -> Any:
+        """What predicts for each chunk of a Dask array, or None if rows depend on each other."""
+        return self
 
     def _require_fitted(self) -> None:
         if "n_iter_" not in vars(self):

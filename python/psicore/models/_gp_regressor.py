@@ -1,22 +1,25 @@
 """Exact GP regression."""
 
 import math
+from dataclasses import replace
 from typing import Self
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from psicore import _blas, _checks, _core, linalg
+from psicore import _blas, _core, linalg
 from psicore._checks import Array
 from psicore._layer import Outputs
 from psicore.kernels import Kernel
+from psicore.models._checkpoint import Folder, climbs
 from psicore.models._estimator import Seed, table
 from psicore.models._latents import FixedInputs
 from psicore.models._mappings import ExactMapping, MappingParams
 from psicore.models._objectives import Objective, WithPrior
+from psicore.models._optimiser import Trained
 from psicore.models._posterior import Posterior
 from psicore.models._regressor import Hyperprior, Regressor, as_columns, targets
-from psicore.models._training import Schedule, Trained, warn_if_unfinished
+from psicore.models._training import Schedule, warn_if_unfinished
 from psicore.models._units import InputUnits, Units
 
 HESSIAN_STEP = 1e-4  # in the logs of the parameters
@@ -75,12 +78,9 @@ class GPRegressor(Regressor):
         self.progress = progress
         self.random_state = random_state
 
-    def fit(self, X: ArrayLike, y: ArrayLike) -> Self:
+    def fit(self, X: ArrayLike, y: ArrayLike, *, checkpoint: Folder = None) -> Self:
         """Fit to the (N, Q) inputs X and the (N,) or (N, D) outputs y."""
-        schedule, rng = (
-            Schedule.of(self, warm_up=0, window=10),
-            _checks.generator("random_state", self.random_state),
-        )
+        schedule = Schedule.of(self, warm_up=0, window=10)
         inputs = table("X", X)
         y = targets(y, len(inputs))
         _core.require_memory(3.0 * len(inputs) ** 2, "exact regression on so many rows")
@@ -91,13 +91,13 @@ class GPRegressor(Regressor):
             (inputs, as_columns(y)) if noise else _without_repeats(inputs, as_columns(y), units)
         )
 
-        with _blas.one_thread:
+        with _blas.one_thread, climbs(checkpoint, self, [inputs, Y]) as (files, rng):
             outputs = Outputs((Y - units.mean) / units.spread)
             mapping = ExactMapping(
                 outputs, MappingParams(kernel, inputs[:0], noise), self.fixed_noise or not noise
             )
             bound, objective, trained = self._search(
-                FixedInputs(inputs), mapping, inputs, units, schedule, rng
+                FixedInputs(inputs), mapping, inputs, units, replace(schedule, climbs=files), rng
             )
             evidence = _laplace(objective, trained)
             kernel, _, noise = self._restored(bound.unpack(trained.x)[1][0], units)

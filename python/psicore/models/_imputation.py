@@ -9,7 +9,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from psicore._checks import Array
-from psicore.models._posterior import chunks
+from psicore.models._blocks import chunks
 
 Moments = tuple[Array, Array]  # the (rows, D) mean and variance of a view, noise included
 

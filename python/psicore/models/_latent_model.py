@@ -1,5 +1,6 @@
 """What the latent variable models share: they are all stacks of layers under some views."""
 
+import copy
 import math
 from collections.abc import Sequence
 from dataclasses import replace
@@ -11,20 +12,24 @@ from sklearn.base import ClassNamePrefixFeaturesOutMixin, TransformerMixin
 
 from psicore import _blas, _checks
 from psicore._checks import Array
-from psicore._layer import Outputs
 from psicore.kernels import Kernel
 from psicore.kernels._base import require_kernel
+from psicore.models._blocks import is_dask
+from psicore.models._checkpoint import Folder, climbs
 from psicore.models._dynamics import Timeline, checked_times
-from psicore.models._estimator import Estimator, Seed, table
+from psicore.models._estimator import Estimator, Seed
+from psicore.models._growth import is_large
 from psicore.models._imputation import mixed
+from psicore.models._latent_fit import LatentFit
+from psicore.models._latent_inputs import Prior, checked_prior, checked_timeline, checked_views
 from psicore.models._latents import Gaussians
+from psicore.models._lazy import by_chunks, lazily
 from psicore.models._regressor import input_variances
-from psicore.models._stack_fit import Stack, State
-from psicore.models._start import require_room, start_dynamics, start_state
+from psicore.models._sources import matrix, split
+from psicore.models._stack_fit import State
+from psicore.models._start import require_room
 from psicore.models._training import Schedule, warn_if_all_noise, warn_if_unfinished
 from psicore.models._units import Units
-
-Prior = tuple[ArrayLike, ArrayLike] | None
 
 
 class LatentModel(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Estimator):
@@ -50,83 +55,80 @@ class LatentModel(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Estimator):
         times: ArrayLike | None = None,
         sequences: ArrayLike | None = None,
         prior: Prior = None,
+        checkpoint: Folder = None,
     ) -> Any:
         """Fit to the (N, D) array Y, in which NaN is missing. `y` is ignored.
 
         With `dynamics`, `times` has each row's time, by default its number in its sequence, and
         `sequences` has the label of its sequence. Without, `prior` may replace N(0, I) by a pair
         (mean, var) that broadcasts to the embedding; an entry whose var is zero is known.
+
+        `checkpoint` is a folder for the fit's progress. After a kill, the same call resumes.
         """
         widths, n_inducing, schedule = (
             self._widths(),
             _checks.count("n_inducing", self.n_inducing),
             Schedule.of(self),
         )
-        rng = _checks.generator("random_state", self.random_state)
         for name in ("kernel", "dynamics"):
             if getattr(self, name) is not None:
                 require_kernel(getattr(self, name), name)
         as_list = self._has_views(Y)
-        names, data = _checked_views(Y, as_list)
-        if any(view is None for view in data):
-            raise ValueError(
-                f"{names[[view is None for view in data].index(True)]} is None, but a fit needs "
-                "every view"
-            )
-        require_room(len(data[0]), sum(widths))
-        timeline = _timeline(self.dynamics is not None, times, sequences, prior, len(data[0]))
-        known = _checked_prior(prior, (len(data[0]), widths[-1]), self._uncertain)
-        units = list(map(Units.of, names, data))
+        plain = (
+            not as_list
+            and len(widths) == 1
+            and self._uncertain
+            and self.dynamics is None
+            and prior is None
+        )
+        names, data = ["Y"], [matrix("Y", Y, "finite or NaN")] if plain else []
+        blocks = (
+            split("Y", data[0], "finite or NaN", 2 * widths[0])
+            if plain and is_large(data[0], n_inducing)
+            else None
+        )
+        if not blocks:
+            names, data = checked_views(data[0] if plain else Y, as_list)
+        for name, view in zip(names, data, strict=True):
+            if view is None:
+                raise ValueError(f"{name} is None, but a fit needs every view")
+        if not is_dask(data[0]):
+            require_room(len(data[0]), sum(widths))
+        timeline = checked_timeline(
+            self.dynamics is not None, times, sequences, prior, len(data[0])
+        )
+        known = checked_prior(prior, (len(data[0]), widths[-1]), self._uncertain)
+        views = [blocks] if blocks else data
+        units = list(map(Units.of, names, views))
+        earlier = self._resumed(data, widths, units, timeline) if self._is_warm() else None
 
-        with _blas.one_thread:
-            standardised = list(map(Units.standardise, units, data))
-            stack = Stack(
-                standardised, list(map(Outputs.compressed, standardised)), self._uncertain, known
+        with _blas.one_thread, climbs(checkpoint, self, [*views, timeline, known]) as (files, rng):
+            fit = LatentFit(
+                widths,
+                n_inducing,
+                self.kernel,
+                self.dynamics,
+                timeline,
+                known,
+                self._uncertain,
+                units,
+                replace(schedule, climbs=files),
+                rng,
+                earlier,
             )
-            if self._is_warm():
-                state, schedule = (
-                    self._resumed(stack, widths, units, timeline),
-                    replace(schedule, warm_up=0),
-                )
-            else:
-                state = start_state(stack, widths, self.kernel, units, n_inducing, schedule, rng)
-                if self.dynamics and timeline:
-                    state, schedule = (
-                        start_dynamics(stack, state, self.dynamics, timeline, schedule),
-                        replace(schedule, warm_up=0),
-                    )
-            offset = -sum(
-                outputs.observed * math.log(own.spread)
-                for outputs, own in zip(stack.outputs, units, strict=True)
-            )
-            state, embedder, trained = stack.fit(state, schedule, offset)
-            depth = len(widths) - 1
-            restored = [
-                own.restore(params, self.kernel)
-                for own, params in zip(units, state.mappings[depth:], strict=True)
-            ]
-            exact = [
-                Outputs.compressed(own.centred(view)) for own, view in zip(units, data, strict=True)
-            ]
-            bound = replace(stack, outputs=exact).bound(
-                state._replace(mappings=state.mappings[:depth] + restored)
-            )
-            value = bound.evaluate(bound.start).value - sum(
-                outputs.observed * math.log(own.unit)
-                for outputs, own in zip(exact, units, strict=True)
+            state, embedder, trained, published, value = (
+                fit.in_blocks(blocks) if blocks else fit.at_once(data)
             )
 
         self._as_list, self._units, self._state, self._embedder = as_list, units, state, embedder
-        self._data = [view.copy() for view in data]
-        self._publish(
-            [params.scaled(own.unit) for params, own in zip(restored, units, strict=True)]
-        )
+        self._data = [Y] if blocks and isinstance(Y, np.memmap) else [view.copy() for view in data]
+        self._publish(published)
         self._record_columns(data[0] if as_list else Y, data[0])
         self._view_columns = list(map(_column_names, Y)) if as_list else []
         self.bound_, self._n_features_out = value, widths[-1]
         self._record_fit(trained)
         warn_if_unfinished(trained)
-        for name, params in zip(names, state.mappings[depth:], strict=True):
+        for name, params in zip(names, state.mappings[len(widths) - 1 :], strict=True):
             warn_if_all_noise(name, params.noise)
         return self
 
@@ -134,6 +136,7 @@ class LatentModel(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Estimator):
         """Fit, and return `embedding_`, the posterior means of the rows' latent points."""
         return self.fit(Y, **given).embedding_.copy()
 
+    @by_chunks
     def inverse_transform(
         self, X: ArrayLike, X_var: ArrayLike | None = None, *, return_std: bool = False
     ) -> Any:
@@ -142,6 +145,7 @@ class LatentModel(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Estimator):
         self._require_fitted()
         return self._from_layer(len(self._state.layers) - 1, X, X_var, return_std)
 
+    @by_chunks
     def impute(
         self,
         Y: Any = None,
@@ -161,27 +165,15 @@ class LatentModel(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Estimator):
                 "times and sequences describe a new Y; for other times of the training data, "
                 "use forecast"
             )
-        data, q = (
-            (self._data, self._state.layers[0])
-            if Y is None
-            else self._embed(Y, times, sequences)[:2]
-        )
-        embedder = self._embedder
-        moments = embedder.outputs(*q)
-        if self._state.trajectories is None:
-            moments = mixed(
-                self._standardised(data),
-                moments,
-                embedder.outputs(embedder.anchor_mean, embedder.anchor_var),
-            )
-        means, stds = self._in_units(moments)
-        for view, mean, std in zip(data, means, stds, strict=True):
-            if view is not None:
-                np.copyto(mean, view, where=(seen := ~np.isnan(view)))
-                std[seen] = 0
-        means = list(map(_like, means, Y if self._as_list and Y is not None else [Y] * len(means)))
-        return (self._shaped(means), self._shaped(stds)) if return_std else self._shaped(means)
+        if Y is not None:
+            return self._imputed(*self._embed(Y, times, sequences)[:2], return_std, Y)
+        q = self._state.layers[0]
+        if is_dask(self._data[0]):
+            given = {"Y": self._data[0], **q._asdict(), "return_std": return_std}
+            return lazily(self._for_workers()._imputed_chunk, given)
+        return self._imputed([_checks.reals("Y", view) for view in self._data], q, return_std)
 
+    @by_chunks
     def score_samples(
         self,
         Y: Any,
@@ -221,6 +213,41 @@ class LatentModel(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Estimator):
         tags.input_tags.allow_nan = True
         return tags
 
+    def _for_workers(self) -> Any:
+        if self._as_list or self._state.trajectories:
+            return None
+        model = copy.copy(self)
+        layers = [Gaussians(*np.empty((2, 0, q.mean.shape[1]))) for q in self._state.layers]
+        model._data, model._state = [], self._state._replace(layers=layers)
+        for name in vars(self).keys() & {
+            "embedding_",
+            "embedding_var_",
+            "embeddings_",
+            "embedding_vars_",
+        }:
+            delattr(model, name)
+        return model
+
+    def _imputed_chunk(self, Y: Any, mean: Array, var: Array, return_std: bool) -> Any:
+        return self._imputed([_checks.reals("Y", Y)], Gaussians(mean, var), return_std)
+
+    def _imputed(self, data: list[Any], q: Gaussians, return_std: bool, Y: Any = None) -> Any:
+        embedder = self._embedder
+        moments = embedder.outputs(*q)
+        if self._state.trajectories is None:
+            moments = mixed(
+                self._standardised(data),
+                moments,
+                embedder.outputs(embedder.anchor_mean, embedder.anchor_var),
+            )
+        means, stds = self._in_units(moments)
+        for view, mean, std in zip(data, means, stds, strict=True):
+            if view is not None:
+                np.copyto(mean, view, where=(seen := ~np.isnan(view)))
+                std[seen] = 0
+        means = list(map(_like, means, Y if self._as_list and Y is not None else [Y] * len(means)))
+        return (self._shaped(means), self._shaped(stds)) if return_std else self._shaped(means)
+
     def _publish(self, views: Sequence[Any]) -> None:
         self.embedding_, self.embedding_var_ = (part.copy() for part in self._state.layers[-1])
         self.kernel_, self.inducing_, self.noise_ = (
@@ -242,11 +269,11 @@ class LatentModel(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Estimator):
         )
 
     def _resumed(
-        self, stack: Stack, widths: list[int], units: list[Units], timeline: Timeline | None
+        self, data: list[Any], widths: list[int], units: list[Units], timeline: Timeline | None
     ) -> State:
         old = self._state
         if (
-            [view.shape for view in stack.data] != [view.shape for view in self._data]
+            [view.shape for view in data] != [view.shape for view in self._data]
             or widths != [q.mean.shape[1] for q in old.layers]
             or bool(timeline) != bool(old.trajectories)
         ):
@@ -271,7 +298,7 @@ class LatentModel(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Estimator):
         """The checked views, every layer's q side by side, and the rows' shares of the bound."""
         self._require_fitted()
         data = (
-            _checked_views(Y, True, self._data)[1]
+            checked_views(Y, True, self._data)[1]
             if self._as_list
             else [self._new_rows("Y", Y, "finite or NaN")]
         )
@@ -282,8 +309,8 @@ class LatentModel(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Estimator):
             len(next(view for view in data if view is not None)),
             self._state.trajectories,
         )
-        timeline = _timeline(trajectories is not None, times, sequences, prior, rows)
-        known = _checked_prior(prior, (rows, self._n_features_out), self._uncertain)
+        timeline = checked_timeline(trajectories is not None, times, sequences, prior, rows)
+        known = checked_prior(prior, (rows, self._n_features_out), self._uncertain)
         standardised = self._standardised(data)
         with _blas.one_thread:
             if trajectories and timeline:
@@ -326,6 +353,7 @@ class LatentModel(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Estimator):
 
 
 class ShallowModel(LatentModel):
+    @by_chunks
     def transform(
         self,
         Y: Any,
@@ -340,68 +368,6 @@ class ShallowModel(LatentModel):
         Without dynamics, no row affects another. The other arguments are as for `fit`.
         """
         return self._transform(0, return_var, Y, times, sequences, prior)
-
-
-def _checked_views(
-    Y: Any, as_list: bool, like: Sequence[Array] | None = None
-) -> tuple[list[str], list[Any]]:
-    if not as_list:
-        return ["Y"], [table("Y", Y, "finite or NaN")]
-    if (
-        not isinstance(Y, list | tuple)
-        or all(view is None for view in Y)
-        or (like and len(Y) != len(like))
-    ):
-        raise ValueError(
-            f"Y must be a list of {len(like) if like else 'some'} views, not all of them None"
-        )
-    names = [f"Y[{i}]" for i in range(len(Y))]
-    data = [
-        None if view is None else table(name, view, "finite or NaN")
-        for name, view in zip(names, Y, strict=True)
-    ]
-    given = [(i, view) for i, view in enumerate(data) if view is not None]
-    for i, view in given:
-        if len(view) != len(given[0][1]):
-            raise ValueError(
-                f"Y[{i}] has {len(view)} rows, but Y[{given[0][0]}] has {len(given[0][1])}"
-            )
-        if like and view.shape[1] != like[i].shape[1]:
-            raise ValueError(
-                f"Y[{i}] has {view.shape[1]} columns, but had {like[i].shape[1]} in the fit"
-            )
-    return names, data
-
-
-def _timeline(
-    has_dynamics: bool,
-    times: ArrayLike | None,
-    sequences: ArrayLike | None,
-    prior: Prior,
-    rows: int,
-) -> Timeline | None:
-    if has_dynamics and prior is not None:
-        raise ValueError("a model with dynamics takes no other prior")
-    if not has_dynamics and (times is not None or sequences is not None):
-        raise ValueError("times and sequences need a model with dynamics")
-    return Timeline.of(times, sequences, rows) if has_dynamics else None
-
-
-def _checked_prior(prior: Prior, shape: tuple[int, int], uncertain: bool) -> Gaussians | None:
-    if prior is None:
-        return None
-    if not uncertain or not np.iterable(prior) or len(prior) != 2:
-        raise ValueError("prior must be a pair (mean, var), for a model whose points are uncertain")
-    mean, var = (
-        _checks.array("the prior's mean", prior[0]),
-        _checks.array("the prior's var", prior[1], "non-negative"),
-    )
-    try:
-        return Gaussians(np.broadcast_to(mean, shape).copy(), np.broadcast_to(var, shape).copy())
-    except ValueError:
-        raise ValueError(
-            f"the prior's shapes {mean.shape} and {var.shape} do not broadcast to {shape}"
-        ) from None
 
 
 def _column_names(view: Any) -> list[str]:

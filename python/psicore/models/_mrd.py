@@ -8,10 +8,10 @@ from numpy.typing import ArrayLike
 
 from psicore import _checks
 from psicore.kernels import Kernel
+from psicore.models._embedder import anchor_rows
 from psicore.models._estimator import Seed
 from psicore.models._latent_model import ShallowModel
 from psicore.models._sparse_gp_regressor import SparseGPRegressor
-from psicore.models._stack_fit import MOST_ANCHORS
 
 
 class MRD(ShallowModel):
@@ -58,7 +58,7 @@ class MRD(ShallowModel):
         means, stds = self.impute(Y, return_std=True, **given)
         absent = [i for i, view in enumerate(Y) if view is None]
         if absent and self.dynamics_ is None:
-            rows = np.random.default_rng(0).permutation(len(self.embedding_))[:MOST_ANCHORS]
+            rows = anchor_rows(len(self.embedding_))
             known = self._embed(
                 [None if i in absent else view[rows] for i, view in enumerate(self._data)],
                 None,

@@ -2,32 +2,32 @@
 
 from collections.abc import Sequence
 from functools import reduce
-from itertools import accumulate, pairwise
 from typing import Protocol
 
 import numpy as np
 
 from psicore._checks import Array
 from psicore._layer import Outputs
+from psicore.models._blocks import spans_of
 from psicore.models._latents import Gaussians, Inputs, Latents
 from psicore.models._mappings import HiddenMapping, Mapping, MappingParams
-from psicore.models._optimiser import Point
+from psicore.models._optimiser import Point, Vector
 from psicore.models._posterior import Posterior
 
 
 class Objective(Protocol):
-    start: Array
     observed: int  # entries of the data
 
-    def evaluate(self, x: Array, hold_amplitudes: bool = False) -> Point:
+    @property
+    def start(self) -> Vector: ...
+
+    def evaluate(self, x: Vector, hold_amplitudes: bool = False) -> Point:
         """With `hold_amplitudes`, the metric keeps the kernels' variances and the noises fixed."""
 
 
 def shares_of(starts: Sequence[Array]) -> list[slice]:
-    """Where each part's variables lie, end to end."""
-    return [
-        slice(*ends) for ends in pairwise(accumulate((start.size for start in starts), initial=0))
-    ]
+    """Where each part's variables lie."""
+    return spans_of(start.size for start in starts)
 
 
 class LatentBound:
@@ -106,12 +106,16 @@ class WithPrior:
     """
 
     def __init__(self, objective: Objective, centre: Array, deviation: Array) -> None:
-        self.objective, self.start, self.observed = objective, objective.start, objective.observed
+        self.objective, self.observed = objective, objective.observed
         self.centre, self.precision = centre, deviation**-2.0
-        self.share = slice(self.start.size - centre.size, None)
+        self.share = slice(-centre.size, None if centre.size else 0)
         self.constant = -float(np.log(np.sqrt(2 * np.pi) * deviation[np.isfinite(deviation)]).sum())
 
-    def evaluate(self, x: Array, hold_amplitudes: bool = False) -> Point:
+    @property
+    def start(self) -> Vector:
+        return self.objective.start
+
+    def evaluate(self, x: Vector, hold_amplitudes: bool = False) -> Point:
         point, offset = self.objective.evaluate(x, hold_amplitudes), x[self.share] - self.centre
         point.gradient[self.share] -= self.precision * offset
         return point._replace(

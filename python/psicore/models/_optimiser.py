@@ -4,12 +4,15 @@ Vectors are touched only by elementwise operations and by products with the hist
 """
 
 import math
-from collections.abc import Callable, Iterator
-from typing import NamedTuple
+from collections.abc import Callable, Generator
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from psicore._checks import Array
+from psicore.models._vectors import zero_rows
+
+Vector = Any  # an array, or a BlockVector
 
 MEMORY = 10
 SUFFICIENT_RISE = 1e-4  # Armijo's constant
@@ -19,15 +22,24 @@ MOST_TRIALS = 25  # each at least halves the step
 class Point(NamedTuple):
     """An objective at x. Its value is -inf where it cannot be computed."""
 
-    x: Array
+    x: Vector
     value: float
-    gradient: Array
-    metric: Array  # a guess at the diagonal of minus the inverse Hessian; zero holds an entry fixed
+    gradient: Vector
+    metric: (
+        Vector  # a guess at the diagonal of minus the inverse Hessian; zero holds an entry fixed
+    )
 
 
-def ascend(evaluate: Callable[[Array], Point], point: Point) -> Iterator[Point]:
+class Trained(NamedTuple):
+    x: Vector
+    value: float
+    history: Array  # the bound after each step, in the caller's units
+    converged: bool
+
+
+def ascend(evaluate: Callable[[Vector], Point], point: Point) -> Generator[Point]:
     """Yield ever higher points, until rounding hides any further rise."""
-    curvature = _Curvature(point.x.size)
+    curvature = _Curvature(point.x)
     while True:
         found = _line_search(evaluate, point, curvature.direction(point))
         if found is not None:
@@ -40,7 +52,7 @@ def ascend(evaluate: Callable[[Array], Point], point: Point) -> Iterator[Point]:
             return
 
 
-def _line_search(evaluate: Callable[[Array], Point], start: Point, step: Array) -> Point | None:
+def _line_search(evaluate: Callable[[Vector], Point], start: Point, step: Vector) -> Point | None:
     slope = float(start.gradient @ step)
     for _ in range(MOST_TRIALS):
         if not start.value + slope > start.value:
@@ -61,8 +73,8 @@ class _Curvature:
     as a triangular system in the products sᵢ·yⱼ, so that it reads the history in whole passes.
     """
 
-    def __init__(self, size: int) -> None:
-        self.steps, self.falls = np.zeros((2, MEMORY, size))
+    def __init__(self, like: Vector) -> None:
+        self.steps, self.falls = zero_rows(MEMORY, like), zero_rows(MEMORY, like)
         self.products = np.zeros((MEMORY, MEMORY))
         self.order: list[int] = []  # the rows in use, oldest first
         self.gain = 1.0
@@ -79,7 +91,7 @@ class _Curvature:
         self.products[:, row] = self.steps @ fall
         self.gain = bend / size
 
-    def direction(self, point: Point) -> Array:
+    def direction(self, point: Point) -> Vector:
         if not self.order:
             step = point.metric * point.gradient
             return step / max(1.0, math.sqrt(step @ point.gradient))

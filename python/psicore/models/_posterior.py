@@ -1,6 +1,5 @@
 """What a fitted mapping predicts, at certain or uncertain inputs."""
 
-from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from typing import Self
 
@@ -11,8 +10,8 @@ from psicore import _core, linalg
 from psicore._checks import Array
 from psicore._layer import DEFAULT_JITTER, Outputs
 from psicore.kernels import Kernel
+from psicore.models._blocks import chunks
 
-CHUNK_ENTRIES = 2**20  # of any temporary
 LEAST_NOISE = 1e-9  # of the kernel's variance
 
 
@@ -45,20 +44,18 @@ class Posterior:
     ) -> tuple[Self, float]:
         """The posterior of a sparse GP, with its bound."""
         layer = _core.Layer(kernel._native, Z, outputs.patterns, DEFAULT_JITTER)
-        value, cotangents, *_ = layer.collapse(layer.accumulate(mean, var, outputs.Y), noise)
+        return cls.collapsed(kernel, Z, noise, outputs, layer.accumulate(mean, var, outputs.Y))
+
+    @classmethod
+    def collapsed(
+        cls, kernel: Kernel, Z: Array, noise: float, outputs: Outputs, sums: Array
+    ) -> tuple[Self, float]:
+        """The same from the sums over the rows."""
+        layer = _core.Layer(kernel._native, Z, outputs.patterns, DEFAULT_JITTER)
+        value, cotangents, *_ = layer.collapse(sums, noise)
         weights, factor, precisions = layer.posterior(cotangents)
-        pattern_of = np.zeros(weights.shape[1], np.intp)
-        for p, columns in enumerate(outputs.patterns):
-            pattern_of[columns] = p
-        return cls(
-            kernel,
-            Z.copy(),
-            noise,
-            weights,
-            factor,
-            precisions.reshape(-1, *factor.shape),
-            pattern_of,
-        ), value
+        stack = precisions.reshape(-1, *factor.shape)
+        return cls(kernel, Z.copy(), noise, weights, factor, stack, outputs.labels), value
 
     @classmethod
     def exact(cls, kernel: Kernel, X: Array, noise: float, factor: Array, Y: Array) -> Self:
@@ -151,13 +148,6 @@ class Posterior:
                 self.kernel._native, X, var, self.Z, weights[:, None] * weights[..., None]
             )[2]
         return result
-
-
-def chunks(count: int, width: int) -> Iterator[slice]:
-    """Slices over `count` items of so many entries each."""
-    length = max(1, CHUNK_ENTRIES // max(width, 1))
-    length = length if length < 384 else length - length % 384  # whole tiles and panels
-    return (slice(first, first + length) for first in range(0, count, length))
 
 
 def _squares(columns: Array) -> Array:

@@ -14,10 +14,12 @@ from psicore.kernels import RBF, Kernel
 from psicore.kernels._base import require_kernel
 from psicore.models._estimator import Estimator, Seed
 from psicore.models._latents import Latents
+from psicore.models._lazy import by_chunks
 from psicore.models._mappings import Mapping, MappingParams
 from psicore.models._objectives import LatentBound, Objective, WithPrior
+from psicore.models._optimiser import Trained
 from psicore.models._posterior import Posterior
-from psicore.models._training import Schedule, Trained, _try, train
+from psicore.models._training import Schedule, _try, train
 from psicore.models._units import Units
 from psicore.stats import Normal
 
@@ -36,12 +38,13 @@ FIRST_LENGTHSCALES = (1.0, 0.3, 0.1, 0.03)
 def targets(y: Any, rows: int, domain: Domain = "finite") -> Array:
     if y is None:
         raise ValueError("this estimator requires y to be passed, but the target y is None")
-    checked = _checks.array("y", y, domain)
-    if checked.ndim not in (1, 2) or len(checked) != rows:
-        raise ValueError(
-            f"y must have shape ({rows},) or ({rows}, D) to match X, not {checked.shape}"
-        )
-    return checked
+    return shaped_as_targets(_checks.array("y", y, domain), rows)
+
+
+def shaped_as_targets(y: Any, rows: int) -> Any:
+    if y.ndim not in (1, 2) or len(y) != rows:
+        raise ValueError(f"y must have shape ({rows},) or ({rows}, D) to match X, not {y.shape}")
+    return y
 
 
 def as_columns(y: Array) -> Array:
@@ -58,6 +61,7 @@ class Regressor(RegressorMixin, Estimator):
     random_state: Seed
     _posterior: Posterior
 
+    @by_chunks
     def predict(
         self,
         X: ArrayLike,
@@ -111,6 +115,7 @@ class Regressor(RegressorMixin, Estimator):
         draws += mean[..., None]
         return draws
 
+    @by_chunks
     def log_predictive_density(
         self, X: ArrayLike, y: ArrayLike, *, X_var: ArrayLike | None = None
     ) -> Array:
@@ -168,9 +173,7 @@ class Regressor(RegressorMixin, Estimator):
         """The bound, what was maximised, and the best of the fits from all the starts."""
         restarts = 0 if self.n_restarts == 0 else _checks.count("n_restarts", self.n_restarts)
         bound = LatentBound([latents], [mapping])
-        objective: Objective = bound
-        if self.hyperprior is not None:
-            objective = WithPrior(bound, *_log_prior(self.hyperprior, mapping, X, units))
+        objective = self._with_prior(bound, mapping, X, units)
         starts, logs = [bound.start], bound.start.size - np.count_nonzero(mapping.free)
         if self.kernel is None and not self._is_warm():
             direction = np.append(np.zeros(logs), ~mapping.is_amplitude[mapping.free])
@@ -183,12 +186,17 @@ class Regressor(RegressorMixin, Estimator):
                 for _ in range(restarts)
             )
             starts += [x for x in draws if _try(objective, False, x).value > -math.inf]
-        offset = -bound.observed * math.log(units.spread)
+        offset = units.log_jacobian(mapping.outputs)
         return (
             bound,
             objective,
             max((train(objective, schedule, offset, x) for x in starts), key=lambda fit: fit.value),
         )
+
+    def _with_prior(self, bound: Objective, mapping: Mapping, X: Array, units: Units) -> Objective:
+        if self.hyperprior is None:
+            return bound
+        return WithPrior(bound, *_log_prior(self.hyperprior, mapping, X, units))
 
     def _finish(self, posterior: Posterior, units: Units, y: Array, trained: Trained) -> None:
         self._posterior = posterior.scaled(units.unit)
@@ -210,11 +218,16 @@ def input_variances(X: Array, X_var: ArrayLike | None) -> Array | None:
     if X_var is None:
         return None
     var = _checks.array("X_var", X_var, "non-negative")
+    require_broadcast(var, X.shape)
+    return np.broadcast_to(var, X.shape).copy()
+
+
+def require_broadcast(X_var: Array, shape: tuple[int, ...]) -> None:
     try:
-        return np.broadcast_to(var, X.shape).copy()
+        np.broadcast_to(X_var, shape)
     except ValueError:
         raise ValueError(
-            f"X_var has shape {var.shape}, which does not broadcast to X's {X.shape}"
+            f"X_var has shape {X_var.shape}, which does not broadcast to X's {shape}"
         ) from None
 
 

@@ -1,20 +1,32 @@
 """Sparse GP regression."""
 
 import math
+from dataclasses import replace
+from functools import partial
 from typing import Any, Self
 
+import numpy as np
 from numpy.typing import ArrayLike
 
 from psicore import _blas, _checks
 from psicore._checks import Array
 from psicore._layer import Outputs
 from psicore.kernels import Kernel
-from psicore.models._estimator import Seed, table
-from psicore.models._latents import FixedInputs, Gaussians, Latents, PartlyKnownLatents, divergence
+from psicore.models._block_bound import BlockBound, BlockData
+from psicore.models._blocks import Blocks, sample_rows
+from psicore.models._checkpoint import Folder, climbs
+from psicore.models._estimator import Seed
+from psicore.models._growth import climb_blocks, growing, is_large, sample_size
 from psicore.models._mappings import MappingParams, ObservedMapping
-from psicore.models._posterior import Posterior
-from psicore.models._regressor import Hyperprior, Regressor, as_columns, input_variances, targets
-from psicore.models._start import spread_out, start_from_prior
+from psicore.models._optimiser import Trained
+from psicore.models._regression_rows import RegressionReader, in_blocks
+from psicore.models._regressor import (
+    Hyperprior,
+    Regressor,
+    input_variances,
+)
+from psicore.models._sources import matrix
+from psicore.models._start import spread_out
 from psicore.models._training import Schedule, warn_if_unfinished
 from psicore.models._units import InputUnits, Units
 
@@ -66,54 +78,52 @@ class SparseGPRegressor(Regressor):
         self.progress = progress
         self.random_state = random_state
 
-    def fit(self, X: ArrayLike, y: ArrayLike, X_var: ArrayLike | None = None) -> Self:
+    def fit(
+        self,
+        X: ArrayLike,
+        y: ArrayLike,
+        X_var: ArrayLike | None = None,
+        *,
+        checkpoint: Folder = None,
+    ) -> Self:
         """Fit to the (N, Q) inputs X and the (N,) or (N, D) outputs y.
 
         `X_var`, which broadcasts to X, gives each entry a Gaussian prior with that variance.
+        `checkpoint` is a folder for the fit's progress. After a kill, the same call resumes.
         """
-        schedule, rng = (
+        schedule, n_inducing = (
             Schedule.of(self, warm_up=0, window=50),
-            _checks.generator("random_state", self.random_state),
+            _checks.count("n_inducing", self.n_inducing),
         )
-        n_inducing = _checks.count("n_inducing", self.n_inducing)
         if self.noise is not None:
             _checks.number("noise", self.noise, "positive")
-        given = table("X", X, "finite or NaN")
-        y = targets(y, len(given))
-        units, columns = Units.of("y", as_columns(y), may_be_constant=True), InputUnits.of(given)
-        original = mean, var = columns.with_unknowns(given, input_variances(given, X_var))
+        given = matrix("X", X, "finite or NaN")
+        large = is_large(given, n_inducing)
+        arrays, y = in_blocks(given, y, X_var, large)
+        units, columns = Units.of("y", arrays[0], may_be_constant=True), InputUnits.of(arrays[1])
         # Only parameters that the caller has no say in can be fitted in other units of X.
         rescaled = (
             self.kernel is None and not isinstance(self.hyperprior, dict) and not self._is_warm()
         )
-        if rescaled:
-            mean, var = columns.standardise(mean), None if var is None else var / columns.spread**2
-        kernel, noise = self._start(mean, units)
-        Z = self.inducing_ if self._is_warm() else spread_out(mean, n_inducing, rng)
-        latents: Latents = FixedInputs(mean)
-        if var is not None:
-            prior = Gaussians(mean, var)
-            latents = PartlyKnownLatents(prior, start_from_prior(prior, as_columns(y)))
+        reader = RegressionReader(units.standardise, columns, rescaled)
 
-        with _blas.one_thread:
-            outputs = Outputs(units.standardise(as_columns(y)))
-            mapping = ObservedMapping(outputs, MappingParams(kernel, Z, noise), self.fixed_noise)
-            bound, _, trained = self._search(latents, mapping, mean, units, schedule, rng)
-            (q,), (params,) = bound.unpack(trained.x)
-            (kernel, Z, noise), (fitted, fitted_var, _) = self._restored(params, units), q
-            if rescaled:
-                spread = columns.spread
-                kernel = kernel.replace(lengthscale=kernel.params["lengthscale"] * spread)
-                Z, fitted = columns.mean + Z * spread, original[0] + (fitted - mean) * spread
-                fitted_var = None if fitted_var is None else fitted_var * spread**2
-            posterior, value = Posterior.sparse(
-                kernel, Z, noise, fitted, fitted_var, Outputs(units.centred(as_columns(y)))
+        with _blas.one_thread, climbs(checkpoint, self, arrays) as (files, rng):
+            data = BlockData.of(arrays, reader)
+            size = sample_size(n_inducing) if large else len(given)
+            own, params, trained = self._climb(
+                data, reader, units, size, large, replace(schedule, climbs=files), rng
             )
+            kernel, Z, noise = self._restored(params, units)
+            if rescaled:
+                kernel = kernel.replace(lengthscale=kernel.params["lengthscale"] * columns.spread)
+                Z = columns.mean + Z * columns.spread
+            exact = data._replace(read=RegressionReader(units.centred, columns, False))
+            posterior, value = exact.posterior(MappingParams(kernel, Z, noise), own)
 
         self._record_columns(X, given)
         self._finish(posterior, units, y, trained)
         self.inducing_, self._columns = self._posterior.Z, columns
-        self.bound_ = value - divergence(latents, q) - y.size * math.log(units.unit)
+        self.bound_ = value - data.outputs.observed * math.log(units.unit)
         warn_if_unfinished(trained)
         return self
 
@@ -121,6 +131,45 @@ class SparseGPRegressor(Regressor):
         tags = super().__sklearn_tags__()
         tags.input_tags.allow_nan = True
         return tags
+
+    def _climb(
+        self,
+        data: BlockData,
+        reader: RegressionReader,
+        units: Units,
+        size: int,
+        large: bool,
+        schedule: Schedule,
+        rng: np.random.Generator,
+    ) -> tuple[Blocks, MappingParams, Trained]:
+        """The rows' variables and the parameters: from a sample of `size` rows, then from all."""
+        rows = sample_rows(data.outputs.rows, size, rng)
+        Y, X, X_var = (
+            each.take(rows) if isinstance(each, Blocks) else each for each in data.arrays
+        )
+        mean, latents = reader.prior(X, X_var)[0], reader.started(Y, X, X_var)
+        kernel, noise = self._start(mean, units)
+        Z = self.inducing_ if self._is_warm() else spread_out(mean, self.n_inducing, rng)
+        mapping = ObservedMapping(
+            Outputs(units.standardise(Y)), MappingParams(kernel, Z, noise), self.fixed_noise
+        )
+        shared = mapping.start
+        if not (large and self._is_warm()):
+            _, _, trained = self._search(latents, mapping, mean, units, schedule, rng)
+            first, shared = np.split(trained.x, [latents.start.size])
+        if not large:
+            return Blocks([first], data.arrays[0].spans), mapping.unpack(shared), trained
+
+        for stage in [data] if self._is_warm() else growing(data, size, rng):
+            mapping.outputs, (outputs, *inputs) = stage.outputs, stage.arrays
+            bound = BlockBound(
+                stage, mapping, partial(outputs.map, reader.first_variables, *inputs), shared
+            )
+            trained = climb_blocks(
+                self._with_prior(bound, mapping, mean, units), stage, schedule, units
+            )
+            shared = trained.x.shared
+        return trained.x.own, mapping.unpack(shared), trained
 
     def _inputs(self, X: ArrayLike, X_var: ArrayLike | None) -> tuple[Array, Array | None]:
         X = self._new_rows("X", X, "finite or NaN")

@@ -10,7 +10,7 @@ import numpy as np
 from psicore._checks import Array
 from psicore._layer import Outputs
 from psicore.models._dynamics import DynamicLatents, Trajectories
-from psicore.models._embedder import Embedder
+from psicore.models._embedder import MOST_ANCHORS, Embedder, anchor_rows
 from psicore.models._latents import (
     Gaussians,
     HiddenLatents,
@@ -22,9 +22,9 @@ from psicore.models._latents import (
 )
 from psicore.models._mappings import HiddenMapping, Mapping, MappingParams, ObservedMapping
 from psicore.models._objectives import LatentBound
-from psicore.models._training import Schedule, Trained, train
+from psicore.models._optimiser import Trained
+from psicore.models._training import Schedule, train
 
-MOST_ANCHORS = 2000
 MOST_ROUNDS = 4
 
 
@@ -78,7 +78,7 @@ class Stack:
         bound, depth = self.bound(state), len(state.layers) - 1
         posteriors = bound.posteriors(bound.start, list(map(Outputs, self.data)))
         mean, var = side_by_side(state.layers)
-        kept = np.random.default_rng(0).permutation(len(mean))[:MOST_ANCHORS]
+        kept = anchor_rows(len(mean))
         return Embedder(
             posteriors[:depth],
             posteriors[depth:],

@@ -7,16 +7,17 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import partial
 from itertools import islice
-from typing import Any, NamedTuple, Never
+from typing import Any, Never
 
 import numpy as np
 from sklearn.exceptions import ConvergenceWarning
 from tqdm import tqdm
 
 from psicore import _checks
-from psicore._checks import Array
+from psicore.models._blocks import Blocks
+from psicore.models._checkpoint import Climb
 from psicore.models._objectives import Objective
-from psicore.models._optimiser import Point, ascend
+from psicore.models._optimiser import Point, Trained, Vector, ascend
 
 # Steps with the signal and noise variances held. Freed at once, they would explain the data as
 # noise before the latent points had found their places.
@@ -30,13 +31,6 @@ class NoSignalWarning(UserWarning):
     """The fitted model explains the data as noise."""
 
 
-class Trained(NamedTuple):
-    x: Array
-    value: float  # without the offset
-    history: Array  # the bound after each step
-    converged: bool
-
-
 @dataclass(frozen=True)
 class Schedule:
     max_iter: int
@@ -44,9 +38,11 @@ class Schedule:
     progress: bool | None = False
     warm_up: int = WARM_UP
     window: int = WINDOW
+    climbs: Iterator[Climb] | None = None  # the checkpoint of each call of `train` in turn
+    blocks: Blocks | None = None  # where the variables are, if not in one array
 
     @classmethod
-    def of(cls, estimator: Any, **others: int) -> "Schedule":
+    def of(cls, estimator: Any, **others: Any) -> "Schedule":
         max_iter, tol = (
             _checks.count("max_iter", estimator.max_iter),
             _checks.number("tol", estimator.tol, "non-negative"),
@@ -55,14 +51,24 @@ class Schedule:
 
 
 def train(
-    bound: Objective, schedule: Schedule, offset: float = 0.0, start: Array | None = None
+    bound: Objective, schedule: Schedule, offset: float = 0.0, start: Vector | None = None
 ) -> Trained:
-    """Maximise the bound. `offset` is added to the values that are shown and returned."""
+    """Maximise the bound. `offset` is added to the values that are shown and kept as history."""
+    climb = next(schedule.climbs) if schedule.climbs else None
+    saved = climb.read(schedule.blocks) if climb else None
+    if saved and (saved.converged or len(saved.history) >= schedule.max_iter):
+        return saved
+    history: list[float] = list(saved.history) if saved else []
     warm_up, window = min(schedule.warm_up, schedule.max_iter // 2), schedule.window
-    first = bound.evaluate(bound.start if start is None else start, hold_amplitudes=warm_up > 0)
-    last, history, converged = first, list[float](), True
+    held = max(warm_up - len(history), 0)
+    last = bound.evaluate(saved.x if saved else bound.start if start is None else start, held > 0)
+    steps, converged = (
+        _steps(bound, last, held, schedule.blocks.stint if schedule.blocks else None),
+        True,
+    )
+    del saved  # it is as large as the variables
     with _progress_bar(schedule.progress) as bar:
-        for last in _steps(bound, first, warm_up):
+        for last in steps:
             history.append(last.value + offset)
             bar.set_postfix_str(f"bound {history[-1]:.1f}", refresh=False)
             bar.update()
@@ -72,7 +78,12 @@ def train(
             if len(history) == schedule.max_iter:
                 converged = False
                 break
-    return Trained(last.x, last.value, np.array(history), converged)
+            if climb and climb.is_due():
+                climb.write(Trained(last.x, last.value, np.array(history), False))
+    trained = Trained(last.x, last.value, np.array(history), converged)
+    if climb:
+        climb.write(trained)
+    return trained
 
 
 def warn_if_unfinished(trained: Trained) -> None:
@@ -93,16 +104,25 @@ def warn_if_all_noise(name: str, standardised_noise: float) -> None:
         )
 
 
-def _steps(bound: Objective, point: Point, warm_up: int) -> Iterator[Point]:
+def _steps(bound: Objective, point: Point, warm_up: int, stint: int | None) -> Iterator[Point]:
+    """After each `stint` of steps the variables are secured, and the optimiser starts afresh."""
     if warm_up:
         held = ascend(partial(_try, bound, True), point)
         for point in islice(held, warm_up):
             yield point
         point = bound.evaluate(point.x)
-    yield from ascend(partial(_try, bound, False), point)
+    while True:
+        taken, free = 0, ascend(partial(_try, bound, False), point)
+        for point in islice(free, stint):
+            taken += 1
+            yield point
+        if taken != stint:
+            return
+        free.close()
+        yield (point := bound.evaluate(point.x.secured()))
 
 
-def _try(bound: Objective, hold_amplitudes: bool, x: Array) -> Point:
+def _try(bound: Objective, hold_amplitudes: bool, x: Vector) -> Point:
     """A trial step may overshoot into overflow or a singular matrix; it is then taken back."""
     try:
         with np.errstate(all="ignore"):

@@ -1,13 +1,15 @@
 """Between the caller's units and those of a fit, in which Y has zero mean and unit variance."""
 
 import math
-from typing import NamedTuple, Self
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 
 from psicore import _checks
 from psicore._checks import Array
+from psicore._layer import Outputs
 from psicore.kernels import Kernel
+from psicore.models._blocks import Blocks
 from psicore.models._mappings import MappingParams
 
 # Fitted variances are the square of the spread, times a factor of the fit's.
@@ -19,31 +21,23 @@ class Units(NamedTuple):
     spread: float  # the root mean square of all centred entries
 
     @classmethod
-    def of(cls, name: str, Y: Array, may_be_constant: bool = False) -> Self:
-        missing = np.isnan(Y)
-        if len(Y) < 2 - may_be_constant or Y.shape[1] == 0:
-            raise ValueError(
-                f"{name} needs at least {2 - may_be_constant} rows and 1 column, but has {len(Y)} "
-                f"sample(s) and {Y.shape[1]} feature(s)"
-            )
-        if (empty := missing.all(axis=0)).any():
-            raise ValueError(f"{name} has no observed value in column {empty.argmax()}")
-        # Measuring from one of its own entries centres a constant column exactly.
-        anchor = Y[missing.argmin(axis=0), np.arange(Y.shape[1])]
-        with np.errstate(over="ignore", under="ignore", invalid="ignore"):
-            centred = Y - anchor
-            if not (np.abs(centred) > 0).any():
-                if may_be_constant:
-                    return cls(anchor, float(abs(anchor).max()) or 1.0)
-                raise ValueError(f"{name} has nothing to model: every column is constant")
-            shift = np.nanmean(centred, axis=0)
-            spread = math.sqrt(np.nanmean((centred - shift) ** 2))
+    def of(cls, name: str, Y: Array | Blocks, may_be_constant: bool = False) -> Self:
+        columns = _Columns.of(name, Y, least_rows=2 - may_be_constant)
+        if not columns.range.any():
+            if may_be_constant:
+                return cls(columns.mean, float(abs(columns.mean).max()) or 1.0)
+            raise ValueError(f"{name} has nothing to model: every column is constant")
+        spread = math.sqrt(sum(columns.squares.tolist()) / columns.seen.sum())
         if not SMALLEST_SPREAD <= spread <= LARGEST_SPREAD:
             raise ValueError(
                 f"{name} must have a standard deviation between {SMALLEST_SPREAD:g} and "
                 f"{LARGEST_SPREAD:g}, for its variance to be a float64; rescale it"
             )
-        return cls(anchor + shift, spread)
+        return cls(columns.mean, spread)
+
+    def log_jacobian(self, outputs: Outputs) -> float:
+        """What takes a log density of standardised outputs to the caller's units."""
+        return -outputs.observed * math.log(self.spread)
 
     def standardise(self, Y: Array) -> Array:
         """Y for the optimiser, rounded to 2⁻²⁴: four orders of magnitude below the least noise.
@@ -80,19 +74,15 @@ class InputUnits(NamedTuple):
     var: Array
 
     @classmethod
-    def of(cls, X: Array) -> Self:
-        missing = np.isnan(X)
-        if (empty := missing.all(axis=0)).any():
-            raise ValueError(f"X has no observed value in column {empty.argmax()}")
-        anchor = X[missing.argmin(axis=0), np.arange(X.shape[1])]
-        reach = np.nanmax(abs(X - anchor), axis=0)
+    def of(cls, X: Array | Blocks) -> Self:
+        count, reach, mean, squares = _Columns.of("X", X)
         _checks.require(
             "the range of each column of X",
             reach,
             (reach == 0) | ((reach > SMALLEST_SPREAD) & (reach < LARGEST_SPREAD)),
             f"between {SMALLEST_SPREAD:g} and {LARGEST_SPREAD:g}",
         )
-        return cls(anchor + np.nanmean(X - anchor, axis=0), np.nanvar(X - anchor, axis=0))
+        return cls(mean, squares / count)
 
     @property
     def spread(self) -> Array:
@@ -111,6 +101,48 @@ class InputUnits(NamedTuple):
         )
 
 
+class _Columns(NamedTuple):
+    """Of each column's observed entries."""
+
+    seen: Array
+    range: Array
+    mean: Array
+    squares: Array  # the sum, about the mean
+
+    @classmethod
+    def of(cls, name: str, rows: Array | Blocks, least_rows: int = 1) -> Self:
+        blocks = rows if isinstance(rows, Blocks) else Blocks.of(rows, rows.shape[1])
+        with np.errstate(over="ignore", under="ignore", invalid="ignore"):
+            count, low, high = blocks.fold(_ends, combine=_common_ends)
+            if blocks.rows < least_rows or len(count) == 0:
+                raise ValueError(
+                    f"{name} needs at least {least_rows} rows and 1 column, but has {blocks.rows} "
+                    f"sample(s) and {len(count)} feature(s)"
+                )
+            if not count.all():
+                raise ValueError(f"{name} has no observed value in column {count.argmin()}")
+            # Measuring from one of its own entries centres a constant column exactly.
+            shift = blocks.fold(_power_sums, low, 0.0, 1) / count
+            return cls(count, high - low, low + shift, blocks.fold(_power_sums, low, shift, 2))
+
+
+def _ends(rows: Any) -> tuple[Array, Array, Array]:
+    rows = _checks.reals("the data", rows)
+    count = len(rows) - np.count_nonzero(np.isnan(rows), axis=0)
+    return count, np.fmin.reduce(rows, initial=np.inf), np.fmax.reduce(rows, initial=-np.inf)
+
+
+def _common_ends(left: Any, right: Any) -> tuple[Array, Array, Array]:
+    return left[0] + right[0], np.minimum(left[1], right[1]), np.maximum(left[2], right[2])
+
+
+def _power_sums(rows: Any, anchor: Array, shift: Array | float, power: int) -> Array:
+    return np.nansum((_checks.reals("the data", rows) - anchor - shift) ** power, axis=0)
+
+
 def _rounded(values: Array) -> Array:
-    result: Array = np.rint(values * 2.0**24) / 2.0**24
-    return result
+    """In place."""
+    values *= 2.0**24
+    np.rint(values, out=values)
+    values *= 2.0**-24
+    return values

@@ -1,0 +1,135 @@
+"""The bound of one mapping, with its three stages spread over blocks of rows.
+
+Only M-sized sums leave a block (Gal, van der Wilk & Rasmussen 2014).
+"""
+
+from collections.abc import Callable, Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from psicore import _checks, _core
+from psicore._checks import Array
+from psicore._layer import DEFAULT_JITTER, LayerBound, Outputs
+from psicore.models._blocks import Blocks
+from psicore.models._latents import Gaussians, Inputs, Latents, divergence
+from psicore.models._mappings import Mapping, MappingParams
+from psicore.models._optimiser import Point
+from psicore.models._posterior import Posterior
+from psicore.models._vectors import BlockVector
+
+# From a block of the caller's arrays to its inputs and its Y, in the units of the bound. It runs in
+# every stage, so no second copy of the data is kept.
+Reader = Callable[..., tuple[Latents, Array]]
+
+
+class BlockData(NamedTuple):
+    arrays: Sequence[Any]  # Y, then other Blocks or values that serve every block
+    read: Reader
+    outputs: Outputs  # a few rows with Y's patterns of missing values, which stand for all
+
+    @classmethod
+    def of(cls, arrays: Sequence[Any], read: Reader) -> "BlockData":
+        labels, observed = arrays[0].fold(_patterns, combine=_common_patterns)
+        bits = labels >> np.arange(int(labels.max()).bit_length() + 1)[:, None] & 1
+        outputs = Outputs(np.where(bits, np.nan, 0.0))
+        outputs.rows, outputs.observed = arrays[0].rows, observed
+        return cls(arrays, read, outputs)
+
+    def subset(self, rows: NDArray[np.intp]) -> "BlockData":
+        return self.of(
+            [each.subset(rows) if isinstance(each, Blocks) else each for each in self.arrays],
+            self.read,
+        )
+
+    def posterior(self, params: MappingParams, own: Blocks) -> tuple[Posterior, float]:
+        """With the bound, at these variables of the rows."""
+        stages = _Stages(self.read, params, self.outputs.Y)
+        sums = own.fold(_accumulate, stages, *self.arrays)
+        posterior, value = Posterior.collapsed(*params, self.outputs, sums)
+        return posterior, value - own.fold(_divergence, self.read, *self.arrays)
+
+
+class BlockBound:
+    def __init__(
+        self, data: BlockData, mapping: Mapping, first: Callable[[], Blocks], shared: Array
+    ) -> None:
+        self.data, self.mapping, self.first, self.shared = data, mapping, first, shared
+        self.observed = data.outputs.observed
+
+    @property
+    def start(self) -> BlockVector:
+        """Made on demand: it is costly, and a fit that resumes has no use for it."""
+        return BlockVector(self.first(), self.shared)
+
+    def evaluate(self, x: BlockVector, hold_amplitudes: bool = False) -> Point:
+        (arrays, read, outputs), params = self.data, self.mapping.unpack(x.shared)
+        stages = _Stages(read, params, outputs.Y)
+        sums = x.own.fold(_accumulate, stages, *arrays)
+        value, cotangents, dnoise, dZ, dparams = stages.layer().collapse(sums, params.noise)
+        pulled = x.own.map(_pull_back, stages, cotangents, *arrays)
+        gradient, metric = pulled.map(_item, 0), pulled.map(_item, 1)
+        kl, rows_dZ, rows_dparams, log_var = pulled.fold(_item, 2)
+
+        none = dZ[:0]
+        bound = LayerBound(value, none, none, none, dZ + rows_dZ, dparams + rows_dparams, dnoise)
+        typical = Inputs(none, np.exp(log_var / outputs.rows)[None])
+        return Point(
+            x,
+            value - kl,
+            BlockVector(gradient, _flat(self.mapping.gradient(x.shared, bound))),
+            BlockVector(metric, _flat(self.mapping.metric(params, typical, hold_amplitudes))),
+        )
+
+
+class _Stages(NamedTuple):
+    read: Reader
+    params: MappingParams
+    outline: Array
+
+    def layer(self) -> _core.Layer:
+        kernel, Z, _ = self.params
+        return _core.Layer(kernel._native, Z, _core.Patterns(self.outline, 0), DEFAULT_JITTER)
+
+
+def _accumulate(x: Array, stages: _Stages, *arrays: Any) -> Array:
+    latents, Y = stages.read(*arrays)
+    mean, var, _ = latents.unpack(x)
+    return stages.layer().accumulate(mean, var, Y)
+
+
+def _pull_back(x: Array, stages: _Stages, cotangents: Array, *arrays: Any) -> tuple[Any, ...]:
+    """The block's gradient and metric, and its share of the sums for the rest."""
+    latents, Y = stages.read(*arrays)
+    q = latents.unpack(x)
+    dmean, dvar, _, dZ, dparams = stages.layer().pull_back(cotangents, q.mean, q.var, Y, False)
+    kl, gradient = latents.pull_back(q, Gaussians(dmean, dvar))
+    log_var = np.zeros(dZ.shape[1]) if q.var is None else np.log(q.var + 1e-12).sum(axis=0)
+    return _flat(gradient), _flat(latents.metric(q)), (kl, dZ, dparams, log_var)
+
+
+def _divergence(x: Array, read: Reader, *arrays: Any) -> float:
+    latents, _ = read(*arrays)
+    return divergence(latents, latents.unpack(x))
+
+
+def _item(values: Sequence[Any], index: int) -> Any:
+    return values[index]
+
+
+def _flat(parts: list[Array]) -> Array:
+    return np.concatenate([[], *parts], axis=None)
+
+
+Patterns = tuple[NDArray[np.intp], int]  # a label for each column, and the observed entries
+
+
+def _patterns(Y: Any) -> Patterns:
+    outputs = Outputs(_checks.reals("Y", Y))
+    return outputs.labels, outputs.observed
+
+
+def _common_patterns(left: Patterns, right: Patterns) -> Patterns:
+    pairs = left[0] * len(right[0]) + right[0]
+    return np.unique(pairs, return_inverse=True)[1], left[1] + right[1]

@@ -1,0 +1,48 @@
+"""Very many rows are fitted in stages: a sample, then growing subsets, then all of them."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from psicore.models._block_bound import BlockData
+from psicore.models._blocks import is_dask, sample_rows
+from psicore.models._objectives import Objective
+from psicore.models._optimiser import Trained
+from psicore.models._sources import current_client
+from psicore.models._training import Schedule, train
+from psicore.models._units import Units
+
+SAMPLE_ROWS, SAMPLE_ROWS_PER_INDUCING = 2000, 20
+SAMPLES_AT_ONCE = 10  # data up to this many times the sample is fitted without one
+GROWTH = 6
+LARGEST_SUBSET = 100_000  # rows, which are copied
+WINDOW = 10  # steps over which the rise is judged, since each is a pass over many rows
+
+
+def sample_size(n_inducing: int) -> int:
+    return max(SAMPLE_ROWS, SAMPLE_ROWS_PER_INDUCING * n_inducing)
+
+
+def is_large(rows: Any, n_inducing: int) -> bool:
+    if is_dask(rows):
+        return current_client() is not None
+    return len(rows) > SAMPLES_AT_ONCE * sample_size(n_inducing)
+
+
+def growing(data: BlockData, sample: int, rng: np.random.Generator) -> Iterator[BlockData]:
+    size, rows = GROWTH * sample, data.outputs.rows
+    while size <= min(LARGEST_SUBSET, rows // 3):
+        yield data.subset(sample_rows(rows, size, rng))
+        size *= GROWTH
+    yield data
+
+
+def climb_blocks(
+    objective: Objective, data: BlockData, schedule: Schedule, units: Units
+) -> Trained:
+    """Until the bound rises as slowly, for each step and entry, as ends a smaller fit."""
+    tol = schedule.tol * WINDOW / schedule.window
+    schedule = replace(schedule, tol=tol, warm_up=0, window=WINDOW, blocks=data.arrays[0])
+    return train(objective, schedule, units.log_jacobian(data.outputs))
