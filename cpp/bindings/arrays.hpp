@@ -104,3 +104,14 @@ template <>
 struct pybind11::detail::handle_type_name<psicore::bindings::Array> {
   static constexpr auto name = const_name("numpy.typing.NDArray[numpy.float64]");
 };
+
+// Arrays inside a model that came off the wire, or out of a mapped pickle, may start anywhere.
+template <>
+struct pybind11::detail::type_caster<psicore::bindings::Array>
+    : pyobject_caster<psicore::bindings::Array> {
+  bool load(handle source, bool convert) {
+    return pyobject_caster::load(source, convert) ||
+           (array_t<double, array::c_style>::check_(source) &&
+            pyobject_caster::load(source.attr("copy")(), convert));
+  }
+};

@@ -15,9 +15,9 @@ from psicore._layer import DEFAULT_JITTER, LayerBound, Outputs
 from psicore.models._blocks import Blocks
 from psicore.models._latents import Gaussians, Inputs, Latents, divergence
 from psicore.models._mappings import Mapping, MappingParams
-from psicore.models._optimiser import Point
+from psicore.models._optimiser import Point, Vector
 from psicore.models._posterior import Posterior
-from psicore.models._vectors import BlockVector
+from psicore.models._vectors import BlockVector, parts_of
 
 # From a block of the caller's arrays to its inputs and its Y, in the units of the bound. It runs in
 # every stage, so no second copy of the data is kept.
@@ -43,44 +43,49 @@ class BlockData(NamedTuple):
             self.read,
         )
 
-    def posterior(self, params: MappingParams, own: Blocks) -> tuple[Posterior, float]:
+    def posterior(self, params: MappingParams, own: Blocks | None) -> tuple[Posterior, float]:
         """With the bound, at these variables of the rows."""
-        stages = _Stages(self.read, params, self.outputs.Y)
-        sums = own.fold(_accumulate, stages, *self.arrays)
+        (Y, *inputs), stages = self.arrays, _Stages(self.read, params, self.outputs.Y)
+        sums = Y.fold(_accumulate, own, stages, *inputs)
         posterior, value = Posterior.collapsed(*params, self.outputs, sums)
-        return posterior, value - own.fold(_divergence, self.read, *self.arrays)
+        return posterior, value - Y.fold(_divergence, own, stages, *inputs)
 
 
 class BlockBound:
+    """`first` makes the rows' own variables. Where they have none, the vectors are plain arrays."""
+
     def __init__(
-        self, data: BlockData, mapping: Mapping, first: Callable[[], Blocks], shared: Array
+        self, data: BlockData, mapping: Mapping, first: Callable[[], Blocks] | None, shared: Array
     ) -> None:
         self.data, self.mapping, self.first, self.shared = data, mapping, first, shared
         self.observed = data.outputs.observed
 
     @property
-    def start(self) -> BlockVector:
+    def start(self) -> Vector:
         """Made on demand: it is costly, and a fit that resumes has no use for it."""
-        return BlockVector(self.first(), self.shared)
+        return BlockVector(self.first(), self.shared) if self.first else self.shared
 
-    def evaluate(self, x: BlockVector, hold_amplitudes: bool = False) -> Point:
-        (arrays, read, outputs), params = self.data, self.mapping.unpack(x.shared)
-        stages = _Stages(read, params, outputs.Y)
-        sums = x.own.fold(_accumulate, stages, *arrays)
+    def evaluate(self, x: Vector, hold_amplitudes: bool = False) -> Point:
+        (Y, *inputs), read, outputs = self.data
+        own, shared = parts_of(x)
+        stages = _Stages(read, params := self.mapping.unpack(shared), outputs.Y)
+        sums = Y.fold(_accumulate, own, stages, *inputs)
         value, cotangents, dnoise, dZ, dparams = stages.layer().collapse(sums, params.noise)
-        pulled = x.own.map(_pull_back, stages, cotangents, *arrays)
-        gradient, metric = pulled.map(_item, 0), pulled.map(_item, 1)
+        pulled = Y.map(_pull_back, own, stages, cotangents, *inputs)
         kl, rows_dZ, rows_dparams, log_var = pulled.fold(_item, 2)
 
         none = dZ[:0]
         bound = LayerBound(value, none, none, none, dZ + rows_dZ, dparams + rows_dparams, dnoise)
         typical = Inputs(none, np.exp(log_var / outputs.rows)[None])
-        return Point(
-            x,
-            value - kl,
-            BlockVector(gradient, _flat(self.mapping.gradient(x.shared, bound))),
-            BlockVector(metric, _flat(self.mapping.metric(params, typical, hold_amplitudes))),
-        )
+        vectors: list[Vector] = [
+            _flat(self.mapping.gradient(shared, bound)),
+            _flat(self.mapping.metric(params, typical, hold_amplitudes)),
+        ]
+        if own:
+            vectors = [
+                BlockVector(pulled.map(_item, i), vector) for i, vector in enumerate(vectors)
+            ]
+        return Point(x, value - kl, *vectors)
 
 
 class _Stages(NamedTuple):
@@ -93,15 +98,17 @@ class _Stages(NamedTuple):
         return _core.Layer(kernel._native, Z, _core.Patterns(self.outline, 0), DEFAULT_JITTER)
 
 
-def _accumulate(x: Array, stages: _Stages, *arrays: Any) -> Array:
-    latents, Y = stages.read(*arrays)
+def _accumulate(Y: Any, x: Vector, stages: _Stages, *inputs: Any) -> Array:
+    latents, Y = stages.read(Y, *inputs)
     mean, var, _ = latents.unpack(x)
     return stages.layer().accumulate(mean, var, Y)
 
 
-def _pull_back(x: Array, stages: _Stages, cotangents: Array, *arrays: Any) -> tuple[Any, ...]:
+def _pull_back(
+    Y: Any, x: Vector, stages: _Stages, cotangents: Array, *inputs: Any
+) -> tuple[Any, ...]:
     """The block's gradient and metric, and its share of the sums for the rest."""
-    latents, Y = stages.read(*arrays)
+    latents, Y = stages.read(Y, *inputs)
     q = latents.unpack(x)
     dmean, dvar, _, dZ, dparams = stages.layer().pull_back(cotangents, q.mean, q.var, Y, False)
     kl, gradient = latents.pull_back(q, Gaussians(dmean, dvar))
@@ -109,8 +116,8 @@ def _pull_back(x: Array, stages: _Stages, cotangents: Array, *arrays: Any) -> tu
     return _flat(gradient), _flat(latents.metric(q)), (kl, dZ, dparams, log_var)
 
 
-def _divergence(x: Array, read: Reader, *arrays: Any) -> float:
-    latents, _ = read(*arrays)
+def _divergence(Y: Any, x: Vector, stages: _Stages, *inputs: Any) -> float:
+    latents, _ = stages.read(Y, *inputs)
     return divergence(latents, latents.unpack(x))
 
 

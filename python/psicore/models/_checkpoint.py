@@ -22,7 +22,7 @@ from psicore._checks import Array
 from psicore._saving import write_arrays
 from psicore.models._blocks import Blocks
 from psicore.models._optimiser import Trained
-from psicore.models._vectors import BlockVector
+from psicore.models._vectors import BlockVector, parts_of
 
 Folder = str | os.PathLike[str] | None
 
@@ -47,10 +47,10 @@ class Climb:
         return Trained(x, float(value), history, bool(converged))
 
     def write(self, trained: Trained) -> None:
-        began, x, step = time.monotonic(), trained.x, len(trained.history)
-        if isinstance(x, BlockVector):
-            x.own.fold(_write, self._files(x.own, step))
-        write_arrays(self.path, **trained._replace(x=x[:])._asdict())
+        began, (own, shared), step = time.monotonic(), parts_of(trained.x), len(trained.history)
+        if own:
+            own.fold(_write, self._files(own, step))
+        write_arrays(self.path, **trained._replace(x=shared)._asdict())
         for old in self.path.parent.glob(f"{self.path.stem}-*"):
             if not old.name.startswith(f"{self.path.stem}-{step}-"):
                 old.unlink()

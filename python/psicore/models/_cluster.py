@@ -10,7 +10,6 @@ from contextlib import suppress
 from functools import partial, reduce
 from typing import Any
 from urllib.parse import urlsplit
-from uuid import uuid4
 
 import dask.array as da
 import numpy as np
@@ -47,13 +46,8 @@ class DaskBlocks(Blocks):
     def map(self, function: Callable[..., Any], *others: Any) -> "DaskBlocks":
         columns = [self._column(each) for each in others]
         name = getattr(function, "func", function).__name__.strip("_")
-        submit = partial(self.client.submit, partial(_run, function))
-        return self._with(
-            [
-                submit(*row, key=f"{name}-{uuid4().hex}")
-                for row in zip(self.parts, *columns, strict=True)
-            ]
-        )
+        tasks = self.client.map(partial(_run, function), self.parts, *columns, key=name, pure=False)
+        return self._with(tasks)
 
     def fold(self, function: Callable[..., Any], *others: Any, combine: Any = add) -> Any:
         parts = self.map(function, *others).parts
@@ -83,7 +77,7 @@ class DaskBlocks(Blocks):
         """What each block's task is given. Anything large goes to the cluster only once."""
         if isinstance(argument, Blocks):
             return argument.parts
-        if not np.isscalar(argument):
+        if not (argument is None or np.isscalar(argument)):
             argument = self.client.submit(partial(_same, argument), pure=False)
         return [argument] * len(self.spans)
 

@@ -44,7 +44,11 @@ class Embedder:
     anchor_var: Array | None
 
     def rows(
-        self, data: Data, prior: Gaussians | None = None, start: Gaussians | None = None
+        self,
+        data: Data,
+        prior: Gaussians | None = None,
+        start: Gaussians | None = None,
+        tol: float = ROW_TOL,
     ) -> tuple[Gaussians, Array]:
         """Each row's best q, and its share of the bound. `prior` is the last layer's.
 
@@ -69,7 +73,7 @@ class Embedder:
                 prior and Gaussians(prior.mean[rows][owner], prior.var[rows][owner]),
             )
             with np.errstate(all="ignore"):
-                x, found = maximise_rows(problem.evaluate, *problem.pack(first), ROW_TOL)
+                x, found = maximise_rows(problem.evaluate, *problem.pack(first), tol)
             # A later start must win by a margin, or rounding would pick among equals.
             handicap = 1e-3 * np.arange(len(found) // size)[:, None]
             winners = np.argmax(found.reshape(-1, size) - handicap, axis=0) * size + np.arange(size)

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from psicore.models._block_bound import BlockData
+from psicore.models._block_bound import BlockBound, BlockData
 from psicore.models._blocks import is_dask, sample_rows
 from psicore.models._objectives import Objective
 from psicore.models._optimiser import Trained
@@ -40,9 +40,9 @@ def growing(data: BlockData, sample: int, rng: np.random.Generator) -> Iterator[
 
 
 def climb_blocks(
-    objective: Objective, data: BlockData, schedule: Schedule, units: Units
+    bound: BlockBound, schedule: Schedule, units: Units, objective: Objective | None = None
 ) -> Trained:
     """Until the bound rises as slowly, for each step and entry, as ends a smaller fit."""
-    tol = schedule.tol * WINDOW / schedule.window
-    schedule = replace(schedule, tol=tol, warm_up=0, window=WINDOW, blocks=data.arrays[0])
-    return train(objective, schedule, units.log_jacobian(data.outputs))
+    tol, blocks = schedule.tol * WINDOW / schedule.window, bound.first and bound.data.arrays[0]
+    schedule = replace(schedule, tol=tol, warm_up=0, window=WINDOW, blocks=blocks)
+    return train(objective or bound, schedule, units.log_jacobian(bound.data.outputs))

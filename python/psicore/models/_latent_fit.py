@@ -25,6 +25,8 @@ from psicore.models._start import start_dynamics, start_state
 from psicore.models._training import Schedule
 from psicore.models._units import Units
 
+PLACING_TOL = 0.01  # nats for each row; the climb that follows does the rest
+
 
 class Fitted(NamedTuple):
     state: State
@@ -99,7 +101,7 @@ class LatentFit:
             )
             mapping = Mapping(data.outputs, params)
             trained = climb_blocks(
-                BlockBound(data, mapping, first, mapping.start), data, self.schedule, units
+                BlockBound(data, mapping, first, mapping.start), self.schedule, units
             )
             own, params = trained.x.own, mapping.unpack(trained.x.shared)
             mean, var = (own.map(_unpacked, width, part) for part in range(2))
@@ -142,7 +144,7 @@ class _Reader:
 
 
 def _placed(Y: Any, units: Units, embedder: Embedder) -> Array:
-    q, _ = embedder.rows([units.standardise(_checks.reals("Y", Y))])
+    q, _ = embedder.rows([units.standardise(_checks.reals("Y", Y))], tol=PLACING_TOL)
     return _variables(*q)
 
 

@@ -71,6 +71,6 @@ def lazily(function: Callable[..., Any], given: dict[str, Any]) -> Any:
     return joined if len(joined) > 1 else joined[0]
 
 
-def _results(function: Callable[..., Any], names: list[str], *chunks: Any) -> list[Any]:
-    result = function(**dict(zip(names, chunks, strict=True)))
+def _results(function: Callable[..., Any], names: list[str], rows: Any, *others: Any) -> list[Any]:
+    result = function(rows, **dict(zip(names[1:], others, strict=True)))
     return list(map(np.asarray, result if isinstance(result, tuple) else [result]))

@@ -47,6 +47,9 @@ class RegressionReader:
     def first_variables(self, Y: Any, X: Any, X_var: Any) -> Array:
         return self.started(Y, X, X_var).start
 
+    def is_uncertain(self, X: Any, X_var: Any) -> bool:
+        return self.prior(X, X_var)[1] is not None
+
     def prior(self, X: Any, X_var: Any) -> tuple[Array, Array | None]:
         X, columns = _checks.reals("X", X), self.columns
         mean, var = columns.with_unknowns(X, input_variances(X, X_var))

@@ -29,6 +29,7 @@ from psicore.models._sources import matrix
 from psicore.models._start import spread_out
 from psicore.models._training import Schedule, warn_if_unfinished
 from psicore.models._units import InputUnits, Units
+from psicore.models._vectors import parts_of
 
 
 class SparseGPRegressor(Regressor):
@@ -141,7 +142,7 @@ class SparseGPRegressor(Regressor):
         large: bool,
         schedule: Schedule,
         rng: np.random.Generator,
-    ) -> tuple[Blocks, MappingParams, Trained]:
+    ) -> tuple[Blocks | None, MappingParams, Trained]:
         """The rows' variables and the parameters: from a sample of `size` rows, then from all."""
         rows = sample_rows(data.outputs.rows, size, rng)
         Y, X, X_var = (
@@ -160,16 +161,16 @@ class SparseGPRegressor(Regressor):
         if not large:
             return Blocks([first], data.arrays[0].spans), mapping.unpack(shared), trained
 
+        uncertain = data.arrays[1].fold(reader.is_uncertain, data.arrays[2], combine=max)
         for stage in [data] if self._is_warm() else growing(data, size, rng):
             mapping.outputs, (outputs, *inputs) = stage.outputs, stage.arrays
-            bound = BlockBound(
-                stage, mapping, partial(outputs.map, reader.first_variables, *inputs), shared
-            )
+            start = partial(outputs.map, reader.first_variables, *inputs) if uncertain else None
+            bound = BlockBound(stage, mapping, start, shared)
             trained = climb_blocks(
-                self._with_prior(bound, mapping, mean, units), stage, schedule, units
+                bound, schedule, units, self._with_prior(bound, mapping, mean, units)
             )
-            shared = trained.x.shared
-        return trained.x.own, mapping.unpack(shared), trained
+            own, shared = parts_of(trained.x)
+        return own, mapping.unpack(shared), trained
 
     def _inputs(self, X: ArrayLike, X_var: ArrayLike | None) -> tuple[Array, Array | None]:
         X = self._new_rows("X", X, "finite or NaN")

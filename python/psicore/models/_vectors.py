@@ -81,6 +81,11 @@ class BlockMatrix:
         return [row.own for row in self.rows.values()], [row.shared for row in self.rows.values()]
 
 
+def parts_of(vector: Any) -> tuple[Blocks | None, Array]:
+    """The blocks' entries, which a plain array lacks, and the shared ones."""
+    return (vector.own, vector.shared) if isinstance(vector, BlockVector) else (None, vector)
+
+
 def zero_rows(height: int, like: Any) -> Any:
     """A matrix whose rows are vectors of this kind and size."""
     return BlockMatrix(height) if isinstance(like, BlockVector) else np.zeros((height, like.size))

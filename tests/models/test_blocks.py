@@ -1,0 +1,262 @@
+"""Fits in blocks: in memory, memory-mapped and on a cluster of worker processes."""
+
+import os
+import signal
+import tracemalloc
+from functools import partial
+
+import dask
+import dask.array as da
+import numpy as np
+import pytest
+from distributed import Client
+from distributed.comm import tcp
+from distributed.utils import nbytes
+from numpy.testing import assert_allclose, assert_array_equal
+
+import psicore as pc
+from helpers import problem
+from psicore._layer import Outputs
+from psicore.models import BayesianGPLVM, SparseGPRegressor, _blocks, _growth, _training
+from psicore.models._block_bound import BlockBound, BlockData
+from psicore.models._cluster import DaskBlocks
+from psicore.models._latent_fit import _Reader, _variables
+from psicore.models._mappings import Mapping, MappingParams
+from psicore.models._sources import split
+
+pytestmark = pytest.mark.filterwarnings("ignore::sklearn.exceptions.ConvergenceWarning")
+CHUNKS = (700, 0, 1, 799)
+
+
+@pytest.fixture(scope="module")
+def cluster():
+    options = {"host": "127.0.0.1", "dashboard_address": None, "silence_logs": 50}
+    with Client(n_workers=2, threads_per_worker=1, **options) as client:
+        yield client
+
+
+@pytest.fixture(autouse=True)
+def _small_blocks(monkeypatch):
+    monkeypatch.setattr(_blocks, "CHUNK_ENTRIES", 2**12)
+    monkeypatch.setattr(_growth, "SAMPLE_ROWS", 100)
+    monkeypatch.setattr(_growth, "SAMPLE_ROWS_PER_INDUCING", 1)
+    monkeypatch.setattr(_growth, "GROWTH", 4)
+
+
+@pytest.fixture(params=["memory", "dask"])
+def place(request):
+    """Where the rows are."""
+    if request.param == "memory":
+        return np.asarray
+    request.getfixturevalue("cluster")
+    return on_dask
+
+
+def on_dask(rows):
+    return da.from_array(rows, chunks=(CHUNKS, *[2] * (rows.ndim - 1)))
+
+
+def curve(rows=1500, columns=5):
+    rng = np.random.default_rng(0)
+    X = rng.normal(size=(rows, 2))
+    clean = np.sin(X[:, :1] + np.arange(columns))
+    return X, clean, clean + rng.normal(0, 0.1, clean.shape)
+
+
+@pytest.mark.parametrize("missing", [0, 0.2])
+def test_the_bound_is_that_of_all_rows_at_once(place, missing):
+    given = problem(1500, 7, 3, 5, missing=missing)
+    Y = given["Y"] = given["Y"].copy()
+    Y[:700, 1] = Y[:700, 2] = Y[-1, 2] = np.nan if missing else 0  # alike in some blocks only
+    value, grads = pc.bounds.bayesian_gplvm(**given)
+
+    blocks = split("Y", place(Y), "finite or NaN", 6)
+    data = BlockData.of([blocks], _Reader(np.asarray, 3))
+    assert list(data.outputs.labels) == list(Outputs(Y).labels)
+    mapping = Mapping(data.outputs, MappingParams(given["kernel"], given["Z"], given["noise"]))
+    own = blocks.like(given["mean"]).map(_variables, blocks.like(given["var"]))
+    bound = BlockBound(data, mapping, lambda: own, mapping.start)
+    point = bound.evaluate(bound.start)
+
+    assert len(blocks.spans) > 2
+    assert point.value == pytest.approx(value, rel=1e-10)
+    dmean, dlog = np.hstack(point.gradient.own.fold(lambda part: [part.reshape(2, -1, 3)]))
+    dlogs = [grads["kernel"][name] * own for name, own in given["kernel"].params.items()]
+    shared = [grads["Z"], *dlogs, grads["noise"] * (given["noise"] - mapping.floor)]
+    for found, wanted in [
+        (dmean, grads["mean"]),
+        (dlog, grads["var"] * given["var"]),
+        (point.gradient.shared, np.concatenate(shared, axis=None)),
+    ]:
+        assert_allclose(found, wanted, rtol=0, atol=1e-10 * abs(wanted).max())
+
+
+def test_a_latent_fit(place, tmp_path):
+    _, clean, Y = curve()
+    Y = np.where(np.random.default_rng(1).random(Y.shape) < 0.1, np.nan, 1e3 * Y + 1e6)
+    model = BayesianGPLVM(2, n_inducing=12, tol=0.05, random_state=0).fit(rows := place(Y))
+    fitted = model.embedding_, model.embedding_var_, Y - model.mean_, model.inducing_, model.noise_
+    assert model.bound_ == pytest.approx(pc.bounds.bayesian_gplvm(model.kernel_, *fitted)[0])
+    assert model.noise_ == pytest.approx(1e4, rel=0.2)
+
+    mean, var = model.transform(rows, return_var=True)
+    filled, scores = model.impute(), model.score_samples(rows)
+    restored = model.inverse_transform(mean, var)
+    assert {type(each) for each in (model.embedding_, mean, filled, scores, restored)} == {
+        type(rows)
+    }
+    assert np.std(np.asarray(restored) - 1e3 * clean) < 100
+    assert np.std((np.asarray(filled) - 1e3 * clean)[np.isnan(Y)]) < 200
+    assert_allclose(mean[690:710], model.transform(Y[690:710]), atol=1e-2)
+
+    pc.save(model, tmp_path / "model")
+    assert_allclose(pc.load(tmp_path / "model").impute(), filled)
+    before = model.bound_
+    assert model.set_params(warm_start=True, max_iter=3).fit(rows).bound_ > before
+
+
+@pytest.mark.parametrize("uncertain", [False, True])
+def test_a_regression(place, uncertain):
+    X, clean, Y = curve()
+    y, X_var = Y[:, 0], None
+    given = X * [1e3, 1e-3]
+    if uncertain:
+        given[5:50, 1], X_var = np.nan, place(np.full((1500, 1), 1e-12))
+    model = SparseGPRegressor(n_inducing=8, max_iter=25, hyperprior="default", random_state=0)
+    model.fit(rows := place(given), place(y), X_var)
+    mean, std = model.predict(rows, return_std=True)
+    assert type(mean) is type(std) is type(rows)
+    assert np.std(np.asarray(mean) - clean[:, 0]) < 0.02
+    assert_allclose(model.log_predictive_density(rows, y), model.log_predictive_density(given, y))
+    if not uncertain:
+        fitted = model.kernel_, given, y - model.mean_, model.inducing_, model.noise_
+        assert model.bound_ == pytest.approx(pc.bounds.sparse_gp(*fitted)[0])
+
+
+def test_bad_rows_are_named(place):
+    X, _, Y = curve()
+    Y[1200, 3] = np.inf
+    with pytest.raises(ValueError, match=r"Y\[\d+:1\d\d\d\] must be finite or NaN.* is inf"):
+        BayesianGPLVM().fit(place(Y))
+    with pytest.raises(ValueError, match=r"y\[\d+:1\d\d\d\] must be finite"):
+        SparseGPRegressor().fit(place(X), place(Y))
+    with pytest.raises(ValueError, match=r"y must have shape \(1500,\)"):
+        SparseGPRegressor().fit(place(X), Y[1:, 0])
+    with pytest.raises(ValueError, match="X_var has shape"):
+        SparseGPRegressor().fit(place(X), Y[:, 0], X_var=np.ones((3, 2)))
+
+
+def test_a_mapped_file_is_never_copied(tmp_path, monkeypatch):
+    monkeypatch.setattr(_blocks, "CHUNK_ENTRIES", 2**14)
+    monkeypatch.setattr(_growth, "LARGEST_SUBSET", 400)
+    monkeypatch.setattr("psicore.models._embedder.MOST_ANCHORS", 50)
+    np.save(tmp_path / "Y.npy", curve(4000, 800)[2].astype(np.float32))
+    Y = np.load(tmp_path / "Y.npy", mmap_mode="r")
+    models = BayesianGPLVM(1, n_inducing=5, max_iter=3), SparseGPRegressor(n_inducing=5, max_iter=3)
+    tracemalloc.start()
+    try:
+        models[0].fit(Y), models[1].fit(Y[:, 1:], Y[:, 0])
+        peak = tracemalloc.get_traced_memory()[1]
+    finally:
+        tracemalloc.stop()
+    assert peak < Y.nbytes / 2
+
+
+def test_without_a_client_a_dask_array_is_computed():
+    X, _, Y = curve()
+    with dask.config.set(scheduler="threads"):
+        found, wanted = (
+            SparseGPRegressor(n_inducing=5, max_iter=5, random_state=0)
+            .fit(place(X), place(Y))
+            .predict(place(X))
+            for place in (on_dask, np.asarray)
+        )
+        assert_allclose(found.compute(), wanted)
+
+
+def watch_steps(monkeypatch, after):
+    """Calls after(step) at each step on all the rows."""
+    steps = _training._steps
+
+    def watched(bound, points):
+        for step, point in enumerate(points, 1):
+            if bound.observed == 1500 * 5:
+                after(step)
+            yield point
+
+    monkeypatch.setattr(_training, "_steps", lambda *args: watched(args[0], steps(*args)))
+
+
+def test_bytes_through_the_client_do_not_grow_with_a_chunk(cluster, monkeypatch):
+    moved, to_frames, from_frames = [], tcp.to_frames, tcp.from_frames
+
+    async def sent(*args, **kwargs):
+        frames = await to_frames(*args, **kwargs)
+        moved.append(sum(map(nbytes, frames)))
+        return frames
+
+    async def received(frames, **kwargs):
+        moved.append(sum(map(nbytes, frames)))
+        return await from_frames(frames, **kwargs)
+
+    monkeypatch.setattr(tcp, "to_frames", sent)  # the scheduler is in this process too
+    monkeypatch.setattr(tcp, "from_frames", received)
+    totals, given = [], problem(5, 7, 3, 5)
+    for rows in (100, 100_000):
+        blocks = split(
+            "Y", da.random.default_rng(0).normal(size=(rows, 5), chunks=(rows // 2, 5)), "finite", 6
+        )
+        data = BlockData.of([blocks], _Reader(np.asarray, 3))
+        mapping = Mapping(data.outputs, MappingParams(given["kernel"], given["Z"], 1.0))
+        bound = BlockBound(
+            data, mapping, partial(blocks.map, lambda Y: np.zeros(6 * len(Y))), mapping.start
+        )
+        moved.clear()
+        _training.train(bound, _training.Schedule(3, 0, warm_up=0))
+        totals.append(sum(moved))
+    assert totals[1] < 2 * totals[0] < 100_000 * 6 * 8
+
+
+def test_a_killed_worker_costs_one_stint_at_most(cluster, monkeypatch, tmp_path):
+    monkeypatch.setattr(DaskBlocks, "stint", 4)
+    monkeypatch.setattr(_growth, "GROWTH", 100)
+    Y = on_dask(curve()[2])
+    model = BayesianGPLVM(2, n_inducing=6, max_iter=13, tol=0, random_state=0)
+    wanted = np.asarray(model.fit_transform(Y))
+    tasks = cluster.cluster.scheduler.task_prefixes
+
+    def kill(step):
+        if step == 12:
+            counts.update((name, tasks[name].state_counts["memory"]) for name in counts)
+            holder = max(held := cluster.has_what(), key=lambda worker: len(held[worker]))
+            os.kill(cluster.run(os.getpid)[holder], signal.SIGKILL)
+
+    counts = dict.fromkeys(("placed", "restore"))
+    watch_steps(monkeypatch, kill)
+    assert_array_equal(model.fit_transform(Y), wanted)
+    assert tasks["restore"].state_counts["memory"] > counts["restore"]
+    assert tasks["placed"].state_counts["memory"] == counts["placed"]
+    cluster.wait_for_workers(2)
+
+
+def test_a_fit_resumes_from_its_checkpoint(place, monkeypatch, tmp_path):
+    monkeypatch.setattr("psicore.models._checkpoint.Climb.is_due", lambda self: True)
+    Y, taken = place(curve()[2]), []
+    model = BayesianGPLVM(2, n_inducing=6, max_iter=8, tol=0)
+
+    def stop_once(step):
+        taken.append(step)
+        if len(taken) == 6:
+            raise KeyboardInterrupt
+
+    watch_steps(monkeypatch, stop_once)
+    with pytest.raises(KeyboardInterrupt):
+        model.fit(Y, checkpoint=tmp_path)
+    with np.load(max(tmp_path.glob("*/climb?.npz"))) as file:
+        before = file["history"]
+    model.fit(Y, checkpoint=tmp_path)
+    assert taken == [1, 2, 3, 4, 5, 6, 1, 2, 3]
+    assert_array_equal(model.bound_history_[:5], before)
+    assert (np.diff(model.bound_history_) > 0).all()
+    assert model.bound_ == pytest.approx(model.bound_history_[-1])
+    assert not list(tmp_path.iterdir())
