@@ -1,6 +1,6 @@
-"""Fits of very many rows: time for each evaluation, peak memory, and traffic on Dask.
+"""Fits of very many rows: time for each evaluation and step, peak memory, and tasks on Dask.
 
-python benchmarks/scale.py ROWS [--workers N] [--chunks N] [--steps N] [--regression]
+python benchmarks/scale.py ROWS [--workers N] [--chunks N] [--steps N] [--regression] [--unplaced]
 """
 
 import argparse
@@ -12,6 +12,7 @@ from contextlib import nullcontext
 import numpy as np
 
 import psicore as pc
+from psicore.models import _latent_fit
 from psicore.models._block_bound import BlockBound
 from suite.scale import clusters
 
@@ -23,6 +24,9 @@ def main() -> None:
     parser.add_argument("--chunks", type=int, default=4)
     parser.add_argument("--steps", type=int, default=13, help="enough to fill the history")
     parser.add_argument("--regression", action="store_true")
+    parser.add_argument(
+        "--unplaced", action="store_true", help="start the rows at random, to save time"
+    )
     options = parser.parse_args()
     warnings.simplefilter("ignore")
 
@@ -50,6 +54,8 @@ def main() -> None:
         return point
 
     BlockBound.evaluate = timed
+    if options.unplaced:
+        _latent_fit._placed = lambda Y, *_: np.random.default_rng(0).normal(0, 0.3, 20 * len(Y))
     shared = {"n_inducing": 100, "max_iter": options.steps, "random_state": 0}
     with client or nullcontext():
         began = time.perf_counter()

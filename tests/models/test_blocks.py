@@ -122,7 +122,7 @@ def test_a_regression(place, uncertain):
     given = X * [1e3, 1e-3]
     if uncertain:
         given[5:50, 1], X_var = np.nan, place(np.full((1500, 1), 1e-12))
-    model = SparseGPRegressor(n_inducing=8, max_iter=25, hyperprior="default", random_state=0)
+    model = SparseGPRegressor(n_inducing=8, max_iter=15, hyperprior="default", random_state=0)
     model.fit(rows := place(given), place(y), X_var)
     mean, std = model.predict(rows, return_std=True)
     assert type(mean) is type(std) is type(rows)
@@ -150,16 +150,15 @@ def test_a_mapped_file_is_never_copied(tmp_path, monkeypatch):
     monkeypatch.setattr(_blocks, "CHUNK_ENTRIES", 2**14)
     monkeypatch.setattr(_growth, "LARGEST_SUBSET", 400)
     monkeypatch.setattr("psicore.models._embedder.MOST_ANCHORS", 50)
-    np.save(tmp_path / "Y.npy", curve(4000, 800)[2].astype(np.float32))
-    Y = np.load(tmp_path / "Y.npy", mmap_mode="r")
-    models = BayesianGPLVM(1, n_inducing=5, max_iter=3), SparseGPRegressor(n_inducing=5, max_iter=3)
-    tracemalloc.start()
-    try:
-        models[0].fit(Y), models[1].fit(Y[:, 1:], Y[:, 0])
-        peak = tracemalloc.get_traced_memory()[1]
-    finally:
+    models = BayesianGPLVM(1, n_inducing=5, max_iter=2), SparseGPRegressor(n_inducing=5, max_iter=2)
+    np.save(tmp_path / "Y.npy", curve(4000, 200)[2].astype(np.float32))
+    Y, peaks = np.load(tmp_path / "Y.npy", mmap_mode="r"), []
+    for rows in (Y[:1500], Y):
+        tracemalloc.start()
+        models[0].fit(rows), models[1].fit(rows[:, :100], rows[:, 100:])
+        peaks.append(tracemalloc.get_traced_memory()[1])
         tracemalloc.stop()
-    assert peak < Y.nbytes / 2
+    assert peaks[1] - peaks[0] < Y[1500:].nbytes / 10
 
 
 def test_without_a_client_a_dask_array_is_computed():

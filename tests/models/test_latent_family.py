@@ -1,4 +1,5 @@
 import pickle
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -284,3 +285,22 @@ def test_views_keep_their_labels_and_their_doubt():
     )
     with pytest.raises(ValueError, match="has the columns"):
         model.transform([frame.iloc[:, 4::-1], None])
+
+
+def test_wide_rows_cost_what_their_columns_do_one_at_a_time(curved):
+    rng = np.random.default_rng(0)
+    Y = curved[:30] @ rng.normal(size=(12, 90)) + rng.normal(0, 0.1, (30, 90))
+    (view,) = pc.models.BayesianGPLVM(2, n_inducing=5, random_state=0).fit(Y)._embedder.views
+    Y[:4, :30] = Y[2, 80] = np.nan
+    q = slice(None), rng.normal(size=(30, 2)), rng.uniform(0.1, 0.2, (30, 2))
+    terms = ViewTerms(view, Y)
+    assert terms.Y.shape[1] == 5 + 5 + 1
+    columns = [
+        ViewTerms(
+            replace(view, weights=view.weights[:, [d]], patterns=view.patterns[[d]]),
+            Y[:, [d]].copy(),
+        )(*q)
+        for d in range(90)
+    ]
+    for i, found in enumerate(terms(*q)[:3]):
+        assert_allclose(found, sum(column[i] for column in columns), rtol=1e-7)

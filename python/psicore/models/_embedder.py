@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from psicore import _core
 from psicore._checks import Array
 from psicore.kernels import Kernel
 from psicore.models._blocks import chunks, sample_rows
@@ -57,7 +58,12 @@ class Embedder:
         count, width = len(next(Y for Y in data if Y is not None)), self.anchor_mean.shape[1]
         (mean, var), values = np.empty((2, count, width)), np.empty(count)
         ranking = _Ranking(self) if start is None else None
-        columns = sum(Y.shape[1] for Y in data if Y is not None)
+        # Complete rows are narrowed once a chunk. With gaps, short chunks have fewer patterns.
+        columns = sum(
+            Y.shape[1] if _core.extremes(Y)[2] else min(Y.shape[1], 4096)
+            for Y in data
+            if Y is not None
+        )
         for rows in chunks(count, max(4 * width**2, columns, len(self.views[0].Z))):
             own, size = [None if Y is None else Y[rows] for Y in data], len(mean[rows])
             if ranking is None:
@@ -184,17 +190,15 @@ class _Ranking:
         self.constant = problem.evaluate(anchors, problem.pack(q)[0])[0]
         outputs = embedder.outputs(embedder.anchor_mean, embedder.anchor_var)
         self.views = [
-            (view.noise, *moments) for view, moments in zip(embedder.views, outputs, strict=True)
+            (view.noise, mean, mean**2 + var)
+            for view, (mean, var) in zip(embedder.views, outputs, strict=True)
         ]
 
     def best(self, data: Data) -> Any:
         scores = self.constant
-        for Y, (noise, mean, var) in zip(data, self.views, strict=True):
+        for Y, (noise, mean, second) in zip(data, self.views, strict=True):
             if Y is not None:
-                scores = (
-                    scores
-                    + (np.nan_to_num(Y) @ mean.T - ~np.isnan(Y) @ (mean**2 + var).T / 2) / noise
-                )
+                scores = scores + (np.nan_to_num(Y) @ mean.T - ~np.isnan(Y) @ second.T / 2) / noise
         picks = []
         for _ in range(min(STARTS, len(self.constant))):
             picks.append(scores.argmax(axis=1))

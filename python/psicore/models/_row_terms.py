@@ -6,6 +6,7 @@ from itertools import pairwise
 from typing import Any
 
 import numpy as np
+import scipy.linalg
 
 from psicore import _core, linalg
 from psicore._checks import Array
@@ -20,17 +21,22 @@ class ViewTerms:
     Columns that lack the same rows share their matrices.
     """
 
-    def __init__(self, posterior: Posterior, Y: Array) -> None:
-        self.posterior, self.seen, self.Y = posterior, ~np.isnan(Y), np.nan_to_num(Y)
-        groups, weights, M = list(_core.Patterns(Y, 0)), posterior.weights, len(posterior.Z)
+    def __init__(self, posterior: Posterior, Y: Array, is_link: bool = False) -> None:
+        """A link's Y is replaced at each call."""
+        groups, M = list(map(np.array, _core.Patterns(Y, 0))), len(posterior.Z)
+        self.posterior, self.unreached = posterior, np.zeros(len(Y))
+        parts = [(Y[:, group], posterior.weights[:, group]) for group in groups]
+        if not is_link:
+            parts = [self._narrowed(*part) for part in parts]
+        outputs, self.weights = map(np.hstack, zip(*parts, strict=True))
+        self.seen, self.Y = ~np.isnan(outputs), np.nan_to_num(outputs)
         membership = np.eye(len(posterior.precisions))[posterior.patterns]
         sizes = np.array(
             [membership[group].sum(axis=0) for group in groups]
         )  # by group and training pattern
-        self.present = self.seen[:, [group[0] for group in groups]].astype(float)
-        self.forms = np.array(
-            [weights[:, group] @ weights[:, group].T for group in groups]
-        ) - np.tensordot(sizes, posterior.explained(), 1)
+        self.present = (~np.isnan(Y[:, [group[0] for group in groups]])).astype(float)
+        self.forms = np.array([weights @ weights.T for _, weights in parts])
+        self.forms -= np.tensordot(sizes, posterior.explained(), 1)
         self.shrinkage, self.uses = (
             np.eye(M) - linalg.cho_inverse(posterior.precisions),
             self.present @ sizes,
@@ -39,6 +45,16 @@ class ViewTerms:
         if len(groups) < len(self.shrinkage):
             self.shrinkage, self.uses = np.tensordot(sizes, self.shrinkage, 1), self.present
 
+    def _narrowed(self, Y: Array, weights: Array) -> tuple[Array, Array]:
+        """Wide outputs in a basis of the M directions that the mean can reach. What lies beyond
+        them is the same wherever the row's point is."""
+        if Y.shape[1] <= 4 * len(weights):
+            return Y, weights
+        basis, factor = scipy.linalg.qr(weights.T, mode="economic", check_finite=False)
+        reached = Y @ basis
+        self.unreached += np.nansum((Y - reached @ basis.T) ** 2, axis=1)
+        return reached, factor.T
+
     def __call__(
         self, rows: Any, mean: Array, var: Array | None, Y: Array | None = None
     ) -> tuple[Array, Array, Array, Array]:
@@ -46,18 +62,19 @@ class ViewTerms:
         p, count, present = self.posterior, self.count[rows], self.present[rows]
         half = -0.5 / p.noise
         psi0, psi1, forms = _core.row_moments(p.kernel._native, mean, var, p.Z, self.forms)
-        residual = ((self.Y[rows] if Y is None else Y) - psi1 @ p.weights) * self.seen[rows]
+        residual = ((self.Y[rows] if Y is None else Y) - psi1 @ self.weights) * self.seen[rows]
         w = linalg.solve_triangular(p.factor, psi1.T)
         shrunk = sum(
             (S @ w) * uses for S, uses in zip(self.shrinkage, self.uses[rows].T, strict=True)
         )
         cost = (
             np.einsum("nd,nd->n", residual, residual)
+            + self.unreached[rows]
             + (count * psi0 - np.einsum("mn,mn->n", w, shrunk))
             + np.einsum("ng,ng->n", present, forms)
         )
         dpsi1 = (
-            residual @ p.weights.T + linalg.solve_triangular(p.factor, shrunk, transposed=True).T
+            residual @ self.weights.T + linalg.solve_triangular(p.factor, shrunk, transposed=True).T
         ) / p.noise
         dmean, dvar = _core.row_moments_vjp(
             half * count,
@@ -92,7 +109,9 @@ class StackTerms:
         self.views = [
             ViewTerms(view, Y) for view, Y in zip(views, data, strict=True) if Y is not None
         ]
-        self.links = [ViewTerms(link, np.zeros((rows, link.weights.shape[1]))) for link in links]
+        self.links = [
+            ViewTerms(link, np.zeros((rows, link.weights.shape[1])), is_link=True) for link in links
+        ]
 
     def __call__(self, rows: Any, mean: Array, var: Array | None) -> tuple[Array, Array, Array]:
         value, (dmean, dvar) = np.zeros(len(mean)), np.zeros((2, *mean.shape))
