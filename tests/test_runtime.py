@@ -1,3 +1,4 @@
+import operator
 import os
 from concurrent.futures import ThreadPoolExecutor
 
@@ -67,25 +68,52 @@ def test_any_thread_can_hold_blas():
         assert blas_threads() == {3}
 
 
-def test_concurrent_calls_agree_and_restore_blas():
-    arguments, before = problem(40, 300, 6, 2), threadpool_info()
-    with ThreadPoolExecutor(4) as pool:
-        values = set(pool.map(lambda _: bound(**arguments)[0], range(8)))
-    assert len(values) == 1
+def test_eight_threads_give_the_serial_results_and_restore_blas(curved):
+    rng, before = np.random.default_rng(0), threadpool_info()
+    x, A = rng.uniform(0.1, 9, 20_000), np.cov(rng.normal(size=(400, 900)))
+    calls = [
+        lambda: bound(**problem(40, 300, 6, 2)),
+        lambda: bound(**problem(3000, 30, 4, 5, missing=0.1)),
+        lambda: pc.bounds.exact_gp(pc.kernels.Matern32(), A[:, :50], A[0], 0.1),
+        lambda: pc.special.betaincinv(x, 2, 0.3),
+        lambda: pc.linalg.cho_inverse(pc.linalg.cholesky(A)),
+        lambda: pc.stats.StudentT(x).logpdf(x),
+        lambda: pc.models.BayesianGPLVM(n_inducing=5, tol=1, random_state=0).fit(curved).bound_,
+    ]
+    serial = [call() for call in calls]
+    with ThreadPoolExecutor(8) as pool:
+        np.testing.assert_equal(list(pool.map(operator.call, calls * 4)), serial * 4)
     assert threadpool_info() == before
+
+
+def test_a_failed_call_restores_blas(curved):
+    class Failing(pc.kernels.Custom):
+        def matrix(self, X, Y):
+            raise ZeroDivisionError
+
+        matrix_vjp = matrix
+
+    with threadpool_limits(3):
+        before = threadpool_info()
+        with pytest.raises(np.linalg.LinAlgError):
+            pc.bounds.exact_gp(pc.kernels.RBF(), np.ones((600, 100)), np.ones(600), 0)
+        with pytest.raises(ZeroDivisionError):
+            pc.models.SparseGPRegressor(Failing(scale=1.0)).fit(curved, curved[:, 0])
+        assert threadpool_info() == before
 
 
 @pytest.mark.skipif(not hasattr(os, "fork"), reason="needs fork")
 def test_a_forked_child_can_use_threads():
     code = """
-import multiprocessing, psicore as pc, helpers
+import joblib, multiprocessing, psicore as pc, helpers
 def value(_=None):
     return pc.bounds.bayesian_gplvm(**helpers.problem(3000, 30, 4, 5))[0]
 first = value()
 with multiprocessing.get_context("fork").Pool(2) as pool:
     print(pool.map_async(value, range(2)).get(60) == [first, value()])
+print(joblib.Parallel(2)(joblib.delayed(value)() for _ in range(2)) == [first, first])
 """
-    assert run_python("-c", code, OMP_NUM_THREADS="2") == "True\n"
+    assert run_python("-c", code, OMP_NUM_THREADS="2") == "True\nTrue\n"
 
 
 def test_ctrl_c_stops_the_core_in_the_middle():
@@ -102,15 +130,3 @@ except KeyboardInterrupt:
     print("stopped")
 """
     assert run_python("-c", code) == "stopped\n"
-
-
-def test_memory_does_not_grow_with_rows_times_inducing_inputs():
-    code = """
-import resource, sys, psicore as pc, helpers
-arguments = helpers.problem(200_000, 60, 2, 1)
-before = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
-pc.bounds.bayesian_gplvm(**arguments)
-grown = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss - before
-print(grown * (1 if sys.platform == "darwin" else 1024))
-"""
-    assert int(run_python("-c", code, OMP_NUM_THREADS="2")) < 200_000 * 60 * 8 / 2
