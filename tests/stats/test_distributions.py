@@ -294,3 +294,29 @@ def test_ties_and_underflow():
     assert gamma.isf(gamma.sf(1e-300)) / 1e-300 == pytest.approx(1)
     assert s.Wishart(3, 1e-200 * COV).logpdf(1e200 * COV) == -inf
     assert np.isfinite(s.NormalWishart([0, 0], 1, 1.01, COV).rvs(5000, 0)[0]).all()
+
+
+@pytest.mark.parametrize("method", ["cdf", "sf", "logcdf", "logsf"])
+def test_many_binomial_tails_are_those_taken_singly(method):
+    tail, x = getattr(s.Binomial(9, 0.3), method), np.append(np.arange(-3, 12, 0.5), [inf, -inf])
+    assert_array_equal(tail(x), [tail(each) for each in x])
+
+
+@pytest.mark.parametrize(
+    ("a", "b", "n"), [(1e-9, 2, 30), (40, 59, 10**9), (1e12, 3e12, 99), (70, 70, 101)]
+)
+def test_compound_probabilities_on_both_sides_of_the_switch(a, b, n):
+    k = [0, 1, n // 4, n // 2, n]
+    with mp.workdps(60):
+        a_, b_ = mp.mpf(a), mp.mpf(b)
+        exact = [
+            float(mp.log(mp.binomial(n, i) * mp.beta(a_ + i, b_ + n - i) / mp.beta(a_, b_)))
+            for i in k
+        ]
+    assert_allclose(s.BetaBinomial(n, a, b).logpmf(k), exact, rtol=1e-13, atol=1e-12)
+
+
+def test_a_dirichlet_with_subnormal_shapes_draws_corners():
+    draws = s.Dirichlet([1e-320, 3e-320]).rvs(4000, 0)
+    assert set(draws.ravel()) == {0, 1}
+    assert draws[:, 0].mean() == pytest.approx(0.25, abs=0.03)

@@ -39,8 +39,7 @@ class Kernel(ABC):
     def diag(self, X: ArrayLike) -> Array:
         """k(X[i], X[i]) for each row."""
         dtype, (X, _) = _checks.precision(X), _points(X, None)
-        self._require_in_range(dtype, X, None)
-        return self._native.diag(_rows(X)).reshape(X.shape[:-1]).astype(dtype, copy=False)
+        return self._diag_in_range(dtype, X).reshape(X.shape[:-1]).astype(dtype, copy=False)
 
     def matmul(self, V: ArrayLike, X: ArrayLike, Y: ArrayLike | None = None) -> Array:
         """k(X, Y) @ V, without storing the matrix."""
@@ -185,11 +184,13 @@ class Kernel(ABC):
     def _require_in_range(self, dtype: type, X: Array, Y: Array | None) -> None:
         """No entry of a covariance exceeds the largest on its diagonal."""
         for points in (X,) if Y is None else (X, Y):
-            _, largest, has_nan = _core.extremes(self._native.diag(_rows(points)))
-            if has_nan or largest > _checks.LARGEST[dtype]:
-                raise ValueError(
-                    f"the kernel overflows {dtype.__name__} at these points; rescale them"
-                )
+            self._diag_in_range(dtype, points)
+
+    def _diag_in_range(self, dtype: type, X: Array) -> Array:
+        _, largest, has_nan = _core.extremes(diagonal := self._native.diag(_rows(X)))
+        if has_nan or largest > _checks.LARGEST[dtype]:
+            raise ValueError(f"the kernel overflows {dtype.__name__} at these points; rescale them")
+        return diagonal
 
 
 class _Composite(Kernel):
@@ -311,7 +312,7 @@ def _points(X: ArrayLike, Y: ArrayLike | None) -> tuple[Array, Array | None]:
 
 
 def _rows(X: Array) -> Array:
-    return X.reshape(math.prod(X.shape[:-1]), X.shape[-1])
+    return X if X.ndim == 2 else X.reshape(math.prod(X.shape[:-1]), X.shape[-1])
 
 
 def _matrix_shape(X: Array, Y: Array | None) -> tuple[int, ...]:
@@ -324,8 +325,9 @@ def _each(
     batch: tuple[int, ...], *stacks: Stack | None
 ) -> Iterator[tuple[tuple[int, ...], list[Any]]]:
     """Each place in the batch, with the stacks' matrices there."""
-    full = [
-        s if s is None or not batch else np.broadcast_to(s, batch + s.shape[-2:]) for s in stacks
-    ]
+    if not batch:
+        yield (), list(stacks)
+        return
+    full = [s if s is None else np.broadcast_to(s, batch + s.shape[-2:]) for s in stacks]
     for index in np.ndindex(batch):
         yield index, [s if s is None else s[index] for s in full]

@@ -16,6 +16,8 @@ from psicore._stacks import (
     squares,
 )
 
+LONG_DIAGONAL = 32  # beyond it, the entries themselves fill the vectors, as 1 x 1 factors
+
 
 def solve_triangular(
     L: ArrayLike, B: ArrayLike, *, transposed: bool = False, out: Stack | None = None
@@ -40,6 +42,14 @@ def cho_inverse(L: ArrayLike, *, out: Stack | None = None) -> Stack:
 
 def cho_logdet(L: ArrayLike, *, out: Stack | None = None) -> Stack:
     """log det(L Lᵀ). Only the diagonal is read."""
+    if type(L) is np.ndarray and L.ndim > 1 and L.shape[-1] == L.shape[-2] > LONG_DIAGONAL:
+        entries = _checks.reals("L", L.diagonal(0, -2, -1), _checks.precision(L))
+        if _core.cho_logdet(entries[..., None, None], logs := np.empty_like(entries)):
+            return (
+                logs.sum(-1)
+                if out is None
+                else deliver(logs.sum(-1, out=destination(out, L.shape[:-2], logs)), out)
+            )
     L = squares("L", L, _checks.precision(L))
     result = destination(out, L.shape[:-2], L)
     if not _core.cho_logdet(L, result):

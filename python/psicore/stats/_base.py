@@ -14,6 +14,7 @@ Shape = tuple[int, ...]
 
 # How far probabilities may be from summing to one, or a matrix from symmetric, by their precision
 SLACK: dict[type, float] = {np.float64: 1e-9, np.float32: 1e-5}
+_NO_BYTES = np.dtype([])
 
 
 class Distribution(ABC):
@@ -60,8 +61,8 @@ class Distribution(ABC):
     def rvs(self, size: int | Shape | None = None, random_state: Any = None) -> Values:
         """Draws. As in NumPy, the batch must broadcast to `size`, and event axes follow it."""
         try:
-            shape = self.batch_shape if size is None else np.broadcast_shapes(size)
-            fits = np.broadcast_shapes(shape, self.batch_shape) == shape
+            shape = self.batch_shape if size is None else np.empty(size, _NO_BYTES).shape
+            fits = not self.batch_shape or np.broadcast_shapes(shape, self.batch_shape) == shape
         except (TypeError, ValueError):
             fits = False
         if not fits:

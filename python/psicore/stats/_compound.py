@@ -9,7 +9,7 @@ from psicore import _checks, _core, special
 from psicore.stats import _functions as f
 from psicore.stats._base import Discrete, Shape, Univariate, Values, counts, vectors
 from psicore.stats._counts import Multinomial, as_counts, reaches, trials
-from psicore.stats._simplex import Beta, Dirichlet, others, pair
+from psicore.stats._simplex import MILD_TOTAL, Beta, Dirichlet, others, pair
 
 
 class DirichletMultinomial(Discrete):
@@ -24,7 +24,7 @@ class DirichletMultinomial(Discrete):
 
     def logpmf(self, x: ArrayLike) -> Values:
         k, inside = as_counts(self._points(x, self.alpha.shape[-1:]), self.n)
-        return np.where(inside, log_evidence(self.alpha, k[None]), -np.inf)[()]
+        return np.where(inside, _log_probability(self.alpha, self.n, k), -np.inf)[()]
 
     def mean(self) -> Values:
         return self.n[..., None] * Dirichlet(self.alpha).mean()
@@ -49,16 +49,12 @@ class DirichletMultinomial(Discrete):
         return Multinomial(self.n, excess / f.total(excess)[..., None]).mode()
 
     def entropy(self) -> Values:
-        # The probability is Π w(alpha[i], k[i]) / w(total, n), where w(a, k) = (a)ₖ / k!.
-        def log_weight(a: Values, k: Values) -> Values:
-            return -np.log(a + k) - special.betaln(a, k + 1)
-
         if self.alpha.shape[-1] == 1:
             return self._full(0.0)
         k, log_p = BetaBinomial(self.n[..., None], self.alpha, others(self.alpha))._table()
         return f.total(
-            f.total(np.exp(log_p) * log_weight(self.alpha[..., None], k))
-        ) * -1 + log_weight(f.total(self.alpha), self.n)
+            f.total(np.exp(log_p) * _log_weight(self.alpha[..., None], k))
+        ) * -1 + _log_weight(f.total(self.alpha), self.n)
 
     def _inflation(self) -> Values:
         return self.n * (self.n + f.total(self.alpha))
@@ -89,9 +85,8 @@ class BetaBinomial(Discrete, Univariate):
         x = self._points(x)
         inside = (x >= 0) & (x <= self.n) & (x == np.floor(x))
         k = np.where(inside, x, 0)
-        return np.where(
-            inside, log_evidence(pair(self.a, self.b), pair(k, self.n - k)[None]), -np.inf
-        )[()]
+        logs = _log_probability(pair(self.a, self.b), self.n, pair(k, self.n - k))
+        return np.where(inside, logs, -np.inf)[()]
 
     def mean(self) -> Values:
         return self._pair().mean()[..., 0][()]
@@ -165,6 +160,19 @@ def log_evidence(alpha: Values, k: Values) -> Values:
     return Multinomial(f.total(k), p).logpmf(k).sum(axis=0) + (
         Dirichlet(alpha).logpdf(p) - posterior.logpdf(p)
     )
+
+
+def _log_probability(alpha: Values, n: Values, k: Values) -> Values:
+    total = f.total(alpha)
+    if np.minimum(total, n).max(initial=0) >= MILD_TOTAL:  # the weights would cancel
+        return log_evidence(alpha, k[None])
+    return f.total(_log_weight(alpha, k)) - _log_weight(total, n)
+
+
+def _log_weight(a: Values, k: Values) -> Values:
+    """ln w(a, k) = ln (a)ₖ / k!. The probability of counts is Π w(alpha[i], k[i]) / w(total, n)."""
+    some = np.maximum(k, 1)
+    return np.where(k > 0, -f.log(some) - special.betaln(a, some), 0)
 
 
 def _pick(table: Values, index: Values) -> Values:

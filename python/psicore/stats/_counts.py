@@ -76,6 +76,9 @@ class Binomial(Discrete, Univariate, ExponentialFamily):
 
     def _tail(self, x: Values, upper: bool, log: bool) -> Values:
         k = np.floor(x)
+        if not self.batch_shape and self.n + 2 < k.size / 2:  # fewer counts than points
+            table = self._tail(np.arange(-1, self.n + 1), upper, log)
+            return table[np.clip(k, -1, self.n).astype(np.intp) + 1]
         inside = _TAILS[upper][log](k + 1, self.n - k, self.p)
         certain = (k < 0) == upper
         return np.where(

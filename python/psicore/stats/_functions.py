@@ -7,6 +7,8 @@ import numpy as np
 from psicore._core import special_ufuncs as _make
 
 LOG_2PI = float(np.log(2 * np.pi))
+LEAST_PLAIN_SHAPE = 0.1  # below it, a gamma draw may underflow
+_ONES = np.ones(256)
 
 stirling_gap = _make.stirling_gap("ln a! - (a ln a - a)")
 digamma_gap = _make.digamma_gap("ψ(a) - ln a")
@@ -49,7 +51,8 @@ def log_gamma_draws(a: Any, shape: tuple[int, ...], rng: np.random.Generator) ->
     return np.log(rng.standard_gamma(a + 1, shape)) - rng.standard_exponential(shape) / a
 
 
+@np.errstate(invalid="ignore")
 def total(values: Any) -> Any:
     """The sum over the last axis; NumPy's own is slow when that is short."""
-    with np.errstate(invalid="ignore"):
-        return values @ np.ones(values.shape[-1])
+    length = values.shape[-1]
+    return values @ (_ONES[:length] if length <= len(_ONES) else np.ones(length))

@@ -114,7 +114,7 @@ class Gamma(Continuous, Univariate, ExponentialFamily):
             return np.where(t < TINY, np.exp(log_t + np.log(self.scale)), t * self.scale)[()]
 
     def _draw(self, shape: Shape, rng: np.random.Generator) -> Values:
-        if np.all(self.a > 0.1):
+        if np.all(self.a > f.LEAST_PLAIN_SHAPE):
             return rng.standard_gamma(self.a, shape) * self.scale
         return np.exp(f.log_gamma_draws(self.a, shape, rng) + np.log(self.scale))
 

@@ -1,5 +1,6 @@
 """Distributions over probabilities."""
 
+from functools import cached_property
 from typing import ClassVar, Self
 
 import numpy as np
@@ -20,6 +21,7 @@ from psicore.stats._base import (
 from psicore.stats._summary import Summary, observations, require_spread, summarised
 
 _TAILS = (special.betainc, special.log_betainc), (special.betaincc, special.log_betaincc)
+_ALL_BUT_ONE = 1 - np.eye(32)
 MOST_NEWTON_STEPS = 200
 MILD_TOTAL = 100  # of alpha, below which the textbook density cancels less than two digits
 
@@ -103,28 +105,36 @@ class Dirichlet(Continuous, ExponentialFamily):
         require_spread(f.total(mean * spread))
         total = (mean.shape[-1] - 1) / (2 * f.total(mean * spread)[..., None])
         alpha = special.digammainv(special.digamma(total) + np.log(mean) - spread)
+        log_mean = -np.log1p(others(mean) / mean)
         for _ in range(MOST_NEWTON_STEPS):
-            total = f.total(alpha)[..., None]
+            total, rest = f.total(alpha)[..., None], others(alpha)
             # With one entry near 1, only these forms keep the digits of the others.
             slope = f.digamma_gap(total) - f.digamma_gap(alpha) - spread
-            slope += np.log1p(others(alpha) / alpha) - np.log1p(others(mean) / mean)
+            slope += np.log1p(rest / alpha) + log_mean
             reach = 1 / special.trigamma(alpha)
             stiffness = _reach_gap(total) - f.total(_reach_gap(alpha))[..., None]
             step = reach * (slope + f.total(slope * reach)[..., None] / stiffness)
             change = abs(step / alpha).max(axis=-1, keepdims=True)
-            rounding = 1e-14 * others(alpha).min(axis=-1, keepdims=True)
+            rounding = 1e-14 * rest.min(axis=-1, keepdims=True)
             if (change < np.maximum(1e-9, rounding)).all():
                 return cls(alpha + step * (rounding < 1e-9))
             alpha = alpha + step / np.maximum(1, 2 * change)
         raise ValueError("the likelihood of x has no maximum that Newton's method can find")
 
-    @property
+    @cached_property
     def _total(self) -> Values:
         return f.total(self.alpha)[..., None]
 
     def _draw(self, shape: Shape, rng: np.random.Generator) -> Values:
-        logs = f.log_gamma_draws(self.alpha, shape + self.alpha.shape[-1:], rng)
-        draws = np.exp(logs - logs.max(axis=-1, keepdims=True))
+        shape += self.alpha.shape[-1:]
+        if self.alpha.min(initial=1) > f.LEAST_PLAIN_SHAPE:
+            draws = rng.standard_gamma(self.alpha, shape)
+        else:
+            # So small a shape already gives one entry everything; a smaller one would overflow.
+            alpha = self.alpha * np.maximum(1e-300 / self._total, 1)
+            with np.errstate(over="ignore"):
+                logs = f.log_gamma_draws(alpha, shape, rng)
+            draws = np.exp(logs - logs.max(axis=-1, keepdims=True))
         return draws / f.total(draws)[..., None]
 
     def _divergence(self, other: Self) -> Values:
@@ -200,7 +210,7 @@ class Beta(Continuous, Univariate, ExponentialFamily):
         return (special.betainccinv if upper else special.betaincinv)(self.a, self.b, q)
 
     def _draw(self, shape: Shape, rng: np.random.Generator) -> Values:
-        if np.all(np.minimum(self.a, self.b) > 0.1):
+        if np.all(np.minimum(self.a, self.b) > f.LEAST_PLAIN_SHAPE):
             return rng.beta(self.a, self.b, shape)
         return self._pair()._draw(shape, rng)[..., 0]
 
@@ -223,11 +233,15 @@ def probabilities(name: str, checked: Values, given: ArrayLike) -> Values:
 
 
 def pair(first: Values, second: Values) -> Values:
-    return np.stack(np.broadcast_arrays(first, second), axis=-1)
+    result = np.empty((*np.broadcast(first, second).shape, 2))
+    result[..., 0], result[..., 1] = first, second
+    return result
 
 
 def others(values: Values) -> Values:
     """The sum of the other entries, without the cancellation in total - values."""
+    if (length := values.shape[-1]) <= len(_ALL_BUT_ONE):
+        return values @ _ALL_BUT_ONE[:length, :length]
     result = np.zeros_like(values)
     result[..., 1:] = np.cumsum(values[..., :-1], axis=-1)
     result[..., :-1] += np.cumsum(values[..., :0:-1], axis=-1)[..., ::-1]

@@ -1,5 +1,6 @@
 """Student's t, in one and many dimensions. With df infinite it is the Gaussian."""
 
+from functools import cached_property
 from typing import ClassVar, Self
 
 import numpy as np
@@ -24,6 +25,7 @@ from psicore.stats._summary import observations, weights_for
 
 MOST_EM_STEPS = 2000
 LARGEST_FITTED_DF = 1e6  # beyond it, a fit reports infinity
+COLLAPSED = 1e290  # a squared distance that only a scale shrinking to zero gives
 NORMAL_DF = 1e100  # no normaliser tells more degrees of freedom from these
 
 
@@ -127,7 +129,11 @@ class MultivariateStudentT(Continuous):
                     logarithm,
                 )
             decay = np.where(logarithm > 1e-200, (df + d) * logarithm, distances)
-        return _log_normaliser(df, d) - (linalg.cho_logdet(self.factor) + decay) / 2
+        return self._log_peak - decay / 2
+
+    @cached_property
+    def _log_peak(self) -> Values:
+        return _log_normaliser(self.df, self.loc.shape[-1]) - linalg.cho_logdet(self.factor) / 2
 
     def mean(self) -> Values:
         return self._full(np.where(self.df[..., None] > 1, self.loc, np.nan), 1)
@@ -174,6 +180,8 @@ class MultivariateStudentT(Continuous):
             if info.any():
                 break
             distances = (linalg.solve_triangular(factor, rows - loc) ** 2).sum(axis=-2)
+            if (distances > COLLAPSED).any():
+                break
             old_nu, nu = nu, _better_df(nu, distances, w, d) if df is None else nu
             old_trust, trust = trust, (1 + d / nu[..., None]) / (1 + distances / nu[..., None])
             # At a maximum the weights average to one.
@@ -206,6 +214,8 @@ def _inflation(df: Values) -> Values:
 def _mixing(df: Values, shape: Shape, rng: np.random.Generator) -> Values:
     half = np.minimum(df, NORMAL_DF) / 2
     with np.errstate(over="ignore"):
+        if half.min(initial=1) > f.LEAST_PLAIN_SHAPE:
+            return np.sqrt(half / rng.standard_gamma(half, shape))
         return np.exp((np.log(half) - f.log_gamma_draws(half, shape, rng)) / 2)
 
 

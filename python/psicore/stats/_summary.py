@@ -52,9 +52,7 @@ class Summary:
         offset = shift / count
         if kind in ("outer", "logdet"):
             spread = _spread(kind, w, x, x - origin, origin)
-        spread = spread - _spread(
-            kind, np.array([count]), (origin + offset)[None], offset[None], origin
-        )
+        spread = spread - count * _spread(kind, None, (origin + offset)[None], offset[None], origin)
         return cls(kind, count, origin[()], offset, spread)
 
     def __add__(self, other: Self) -> Self:
@@ -89,6 +87,8 @@ def observations(x: ArrayLike, event_axes: int, domain: Domain = "finite") -> Va
             f"x must have observations along its first axis and at least {event_axes + 1} axes, "
             f"not shape {checked.shape}"
         )
+    if event_axes and checked.shape[-1] == 0:
+        raise ValueError(f"x must have at least one dimension, not shape {checked.shape}")
     return checked
 
 
@@ -117,7 +117,7 @@ def require_spread(spread: Values) -> None:
 
 def _spread(kind: Kind, w: Values, x: Values, deviations: Values, mean: Values) -> Values:
     if kind == "outer":
-        rows = np.moveaxis(deviations, 0, -1)
+        rows = deviations.transpose(*range(1, deviations.ndim), 0)
         rows = rows if w is None else rows * np.sqrt(w)
         return rows @ rows.mT
     if kind == "log":
