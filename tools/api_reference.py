@@ -23,8 +23,8 @@ GUIDES = {
 }
 INTRODUCTION = """# API reference
 
-Each public name, with the first paragraph of its docstring; `help` has the rest. A class lists the
-methods that it does not share with one above it. `tools/api_reference.py` writes this page.
+Each public name, with the first paragraph of its docstring; `help` has the rest.
+`tools/api_reference.py` writes this page.
 """
 
 
@@ -34,33 +34,48 @@ def entry(name: str, value: Any, indent: str = "") -> str:
         text = doc.split("\n\n")[1].strip()
         call, text = text.split(": ", 1) if text.startswith(name) else (f"{name}(x)", text)
         return f"- `{call}`: {text}"
-    function = value.__init__ if inspect.isclass(value) else inspect.unwrap(value)
+    function = (
+        value.__init__
+        if inspect.isclass(value)
+        else inspect.unwrap(getattr(value, "__func__", value))
+    )
     parameters = (
         inspect.signature(function).parameters.values() if inspect.isfunction(function) else ()
     )
-    plain = [each.replace(annotation=each.empty) for each in parameters if each.name != "self"]
+    plain = [
+        each.replace(annotation=each.empty)
+        for each in parameters
+        if each.name not in ("self", "cls")
+    ]
     text = re.sub(r"\s+", " ", doc.split("\n\n")[0])
     return f"{indent}- `{name}{inspect.Signature(plain)}`" + f": {text}" * bool(text)
+
+
+def methods(kind: Any) -> Iterator[tuple[str, Any]]:
+    """Those that psicore defines."""
+    for name, method in inspect.getmembers(kind, inspect.isroutine):
+        if name[0] != "_" and getattr(inspect.unwrap(method), "__module__", "").startswith(
+            "psicore"
+        ):
+            yield name, method
 
 
 def section(module: Any) -> Iterator[str]:
     seen = set()
     members = [(name, getattr(module, name)) for name in module.__all__]
     for name, value in sorted(members, key=lambda pair: len(getattr(pair[1], "__mro__", ()))):
-        if callable(value):
-            yield entry(name, value)
-        for method, function in (
-            inspect.getmembers(value, inspect.isroutine) if inspect.isclass(value) else ()
-        ):
-            own = inspect.unwrap(getattr(function, "__func__", function))
-            key = method, own.__doc__
-            if (
-                method[0] != "_"
-                and getattr(own, "__module__", "").startswith("psicore")
-                and key not in seen
-            ):
-                seen.add(key)
-                yield entry(method, function, "  ")
+        if not callable(value):
+            continue
+        yield entry(name, value)
+        lines = (
+            {own: entry(own, method, "  ") for own, method in methods(value)}
+            if inspect.isclass(value)
+            else {}
+        )
+        yield from (line for line in lines.values() if line not in seen)
+        if repeated := [f"`{own}`" for own, line in lines.items() if line in seen]:
+            yield f"  - as above: {', '.join(repeated)}"
+        seen.update(lines.values())
 
 
 def page() -> str:
