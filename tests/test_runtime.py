@@ -69,7 +69,7 @@ def test_any_thread_can_hold_blas():
 
 
 def test_eight_threads_give_the_serial_results_and_restore_blas(curved):
-    rng, before = np.random.default_rng(0), threadpool_info()
+    rng = np.random.default_rng(0)
     x, A = rng.uniform(0.1, 9, 20_000), np.cov(rng.normal(size=(400, 900)))
     calls = [
         lambda: bound(**problem(40, 300, 6, 2)),
@@ -80,7 +80,7 @@ def test_eight_threads_give_the_serial_results_and_restore_blas(curved):
         lambda: pc.stats.StudentT(x).logpdf(x),
         lambda: pc.models.BayesianGPLVM(n_inducing=5, tol=1, random_state=0).fit(curved).bound_,
     ]
-    serial = [call() for call in calls]
+    serial, before = [call() for call in calls], threadpool_info()
     with ThreadPoolExecutor(8) as pool:
         np.testing.assert_equal(list(pool.map(operator.call, calls * 4)), serial * 4)
     assert threadpool_info() == before
@@ -93,12 +93,13 @@ def test_a_failed_call_restores_blas(curved):
 
         matrix_vjp = matrix
 
+    model = pc.models.SparseGPRegressor(Failing(variance=1.0))
     with threadpool_limits(3):
         before = threadpool_info()
         with pytest.raises(np.linalg.LinAlgError):
             pc.bounds.exact_gp(pc.kernels.RBF(), np.ones((600, 100)), np.ones(600), 0)
         with pytest.raises(ZeroDivisionError):
-            pc.models.SparseGPRegressor(Failing(scale=1.0)).fit(curved, curved[:, 0])
+            model.fit(curved, curved[:, 0])
         assert threadpool_info() == before
 
 

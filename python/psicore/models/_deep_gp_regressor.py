@@ -7,7 +7,6 @@ from typing import Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
-from sklearn.base import RegressorMixin
 
 from psicore import _blas, _checks
 from psicore._checks import Array
@@ -15,11 +14,11 @@ from psicore.models._blocks import chunks
 from psicore.models._checkpoint import Folder, climbs
 from psicore.models._deep_gp import checked_widths, layer_index
 from psicore.models._deep_start import start_bound
-from psicore.models._estimator import Estimator, Seed, table
+from psicore.models._estimator import Seed, table
 from psicore.models._induced import fitted_layer
 from psicore.models._latents import Gaussians
 from psicore.models._lazy import by_chunks
-from psicore.models._regressor import as_columns, targets
+from psicore.models._regressor import AnyRegressor, as_columns, targets
 from psicore.models._training import Schedule, train, warn_if_unfinished
 from psicore.models._units import InputUnits, Units
 from psicore.stats import Normal
@@ -27,7 +26,7 @@ from psicore.stats import Normal
 MIXTURE_SIZE = 512
 
 
-class DeepGPRegressor(RegressorMixin, Estimator):
+class DeepGPRegressor(AnyRegressor):
     """Regression through hidden layers, each a GP of the one before it plus noise.
 
     The first layer adds its GPs to a linear map of X, and starts from a shallow fit.
@@ -183,14 +182,6 @@ class DeepGPRegressor(RegressorMixin, Estimator):
             )
             result[rows] = logsumexp(logs.sum(axis=2), axis=1) - math.log(MIXTURE_SIZE)
         return result
-
-    def __sklearn_tags__(self) -> Any:
-        tags = super().__sklearn_tags__()
-        tags.target_tags.multi_output = True
-        return tags
-
-    def _shaped(self, columns: Array) -> Array:
-        return columns[..., 0] if np.ndim(self.mean_) == 0 else columns
 
     def _hidden(self, X: ArrayLike, layer: int) -> Gaussians:
         scaled = (self._new_rows("X", X) - self._columns.mean) / self._columns.spread

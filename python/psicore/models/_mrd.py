@@ -47,7 +47,12 @@ class MRD(ShallowModel):
         self.random_state = random_state
 
     def predict(
-        self, Y: Sequence[ArrayLike | None], *, return_std: bool = False, **given: Any
+        self,
+        Y: Sequence[ArrayLike | None],
+        *,
+        return_std: bool = False,
+        times: ArrayLike | None = None,
+        sequences: ArrayLike | None = None,
     ) -> Any:
         """All the views, with those that are None predicted from the rest. See `impute`.
 
@@ -55,7 +60,8 @@ class MRD(ShallowModel):
         the rest. Without dynamics, an absent view is therefore regressed on the points that the
         given views alone yield for the training rows. `impute` uses only the model's own mappings.
         """
-        means, stds = self.impute(Y, return_std=True, **given)
+        data, q, _ = self._embed(Y, times, sequences)
+        means, stds = self._imputed(data, q, True, Y)
         absent = [i for i, view in enumerate(Y) if view is None]
         if absent and self.dynamics_ is None:
             rows = anchor_rows(len(self.embedding_))
@@ -68,7 +74,7 @@ class MRD(ShallowModel):
             used = np.argsort(known.var.mean(axis=0))[
                 : max(1, np.sum(known.var.mean(axis=0) < 0.9))
             ]
-            new, complete = self._embed(Y, None, None)[1].mean[:, used], self.impute()
+            new, complete = q.mean[:, used], self.impute()
             # The regression knows only complete rows, so those with gaps keep their imputation.
             whole = ~np.any(
                 [std.any(axis=1) for i, std in enumerate(stds) if i not in absent], axis=0

@@ -51,7 +51,19 @@ def as_columns(y: Array) -> Array:
     return y[:, None] if y.ndim == 1 else y
 
 
-class Regressor(RegressorMixin, Estimator):
+class AnyRegressor(RegressorMixin, Estimator):
+    """y has one column or several, and results take its form."""
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.target_tags.multi_output = True
+        return tags
+
+    def _shaped(self, columns: Array) -> Array:
+        return columns[..., 0] if np.ndim(self.mean_) == 0 else columns
+
+
+class Regressor(AnyRegressor):
     kernel: Kernel | None
     noise: float | None
     fixed_noise: bool
@@ -131,17 +143,9 @@ class Regressor(RegressorMixin, Estimator):
             axis=1,
         )
 
-    def __sklearn_tags__(self) -> Any:
-        tags = super().__sklearn_tags__()
-        tags.target_tags.multi_output = True
-        return tags
-
     def _inputs(self, X: ArrayLike, X_var: ArrayLike | None) -> tuple[Array, Array | None]:
         X = self._new_rows("X", X)
         return X, input_variances(X, X_var)
-
-    def _shaped(self, columns: Array) -> Array:
-        return columns[..., 0] if np.ndim(self.mean_) == 0 else columns
 
     def _start(self, X: Array, units: Units) -> tuple[Kernel, float]:
         """The kernel and the noise, for y of unit variance."""
