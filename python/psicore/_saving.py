@@ -95,7 +95,6 @@ def _encode(value: Any, arrays: dict[str, Any], names: dict[type, str]) -> Any:
     def each(items: Any) -> list[Any]:
         return [_encode(item, arrays, names) for item in items]
 
-    value = np.asarray(value) if hasattr(value, "dask") else value
     kind = type(value)
     if value is None or kind in (bool, int, float, str):
         return value

@@ -39,7 +39,10 @@ def latent_space(
     """
     check_is_fitted(model)
     shown = _dimensions(model, dimensions)
-    points, spread = model.embedding_[:, shown], np.sqrt(model.embedding_var_[:, shown])
+    points, spread = (
+        np.asarray(model.embedding_[:, shown]),
+        np.asarray(model.embedding_var_[:, shown]) ** 0.5,
+    )
     names = [f"latent dimension {q}" for q in shown]
     if len(shown) == 1:
         points = np.column_stack([np.arange(len(points)), points])
@@ -110,7 +113,7 @@ def traversal(
     depth = len(model._state.layers)
     if layer not in range(-depth, depth) or view not in range(len(model._units)):
         raise ValueError(f"the model has no layer {layer!r}, or no view {view!r}")
-    points = model._state.layers[layer].mean
+    points = np.asarray(model._state.layers[layer].mean)
     if dimension not in range(points.shape[1]):
         raise ValueError(f"dimension must be from 0 to {points.shape[1] - 1}, not {dimension!r}")
     X = np.tile(points[row], (_checks.count("steps", steps), 1))

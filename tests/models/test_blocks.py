@@ -1,6 +1,7 @@
 """Fits in blocks: in memory, memory-mapped and on a cluster of worker processes."""
 
 import os
+import pickle
 import signal
 import tracemalloc
 from functools import partial
@@ -8,6 +9,7 @@ from functools import partial
 import dask
 import dask.array as da
 import numpy as np
+import pandas as pd
 import pytest
 from distributed import Client
 from distributed.comm import tcp
@@ -109,10 +111,13 @@ def test_a_latent_fit(place, tmp_path):
     assert np.std((np.asarray(filled) - 1e3 * clean)[np.isnan(Y)]) < 200
     assert_allclose(mean[690:710], model.transform(Y[690:710]), atol=1e-2)
 
+    pc.plot.latent_space(model)
+    assert type(pickle.loads(pickle.dumps(model)).embedding_) is np.ndarray
     pc.save(model, tmp_path / "model")
     assert_allclose(pc.load(tmp_path / "model").impute(), filled)
     before = model.bound_
     assert model.set_params(warm_start=True, max_iter=3).fit(rows).bound_ > before
+    assert model.fit(Y).bound_ > before
 
 
 @pytest.mark.parametrize("uncertain", [False, True])
@@ -133,6 +138,31 @@ def test_a_regression(place, uncertain):
         assert model.bound_ == pytest.approx(pc.bounds.sparse_gp(*fitted)[0])
 
 
+def test_a_lazy_result_keeps_its_model_and_its_rows(cluster):
+    X, _, Y = curve()
+    model = SparseGPRegressor(n_inducing=5, max_iter=3).fit(X, Y)
+    lazy = model.log_predictive_density(on_dask(X).persist(), pd.DataFrame(Y))
+    wanted = model.log_predictive_density(X, Y)
+    model.fit(X, Y + 100)
+    assert_allclose(lazy.compute(), wanted)
+
+
+def test_a_mask_survives_checkpoints_and_saving(tmp_path):
+    Y = np.ma.masked_greater(curve()[2], 0.9)
+    Y.data[Y.mask] = -999
+    model = BayesianGPLVM(1, n_inducing=5, max_iter=3).fit(Y, checkpoint=tmp_path)
+    pc.save(model, tmp_path / "model")
+    assert pc.load(tmp_path / "model").impute().min() == model.impute().min() > -2
+
+
+def test_rows_that_a_sample_would_miss():
+    X, _, Y = curve()
+    X[:, 1], Y[3:] = np.arange(1500) % 700 == 699, np.nan
+    model = SparseGPRegressor(n_inducing=5, max_iter=30, random_state=0).fit(X, X @ [0.1, 3])
+    assert_allclose(model.predict(X[699:700]), X[699] @ [0.1, 3], atol=0.1)
+    assert np.isfinite(BayesianGPLVM(1, n_inducing=5, max_iter=3, random_state=0).fit(Y).bound_)
+
+
 def test_bad_rows_are_named(place):
     X, _, Y = curve()
     Y[1200, 3] = np.inf
@@ -148,7 +178,7 @@ def test_bad_rows_are_named(place):
 
 def test_a_mapped_file_is_never_copied(tmp_path, monkeypatch):
     monkeypatch.setattr(_blocks, "CHUNK_ENTRIES", 2**14)
-    monkeypatch.setattr(_growth, "LARGEST_SUBSET", 400)
+    monkeypatch.setattr(_growth, "SUBSET_ENTRIES", 400 * 200)
     monkeypatch.setattr("psicore.models._embedder.MOST_ANCHORS", 50)
     models = BayesianGPLVM(1, n_inducing=5, max_iter=2), SparseGPRegressor(n_inducing=5, max_iter=2)
     np.save(tmp_path / "Y.npy", curve(4000, 200)[2].astype(np.float32))
@@ -216,19 +246,26 @@ def test_bytes_through_the_client_do_not_grow_with_a_chunk(cluster, monkeypatch)
     assert totals[1] < 2 * totals[0] < 100_000 * 6 * 8
 
 
+def kill_the_busiest(cluster):
+    holder = max(held := cluster.has_what(), key=lambda worker: len(held[worker]))
+    os.kill(cluster.run(os.getpid)[holder], signal.SIGKILL)
+
+
 def test_a_killed_worker_costs_one_stint_at_most(cluster, monkeypatch, tmp_path):
     monkeypatch.setattr(DaskBlocks, "stint", 4)
     monkeypatch.setattr(_growth, "GROWTH", 100)
     Y = on_dask(curve()[2])
     model = BayesianGPLVM(2, n_inducing=6, max_iter=13, tol=0, random_state=0)
     wanted = np.asarray(model.fit_transform(Y))
+    kill_the_busiest(cluster)
+    assert_array_equal(model.embedding_, wanted)
+    cluster.wait_for_workers(2)
     tasks = cluster.cluster.scheduler.task_prefixes
 
     def kill(step):
         if step == 12:
             counts.update((name, tasks[name].state_counts["memory"]) for name in counts)
-            holder = max(held := cluster.has_what(), key=lambda worker: len(held[worker]))
-            os.kill(cluster.run(os.getpid)[holder], signal.SIGKILL)
+            kill_the_busiest(cluster)
 
     counts = dict.fromkeys(("placed", "restore"))
     watch_steps(monkeypatch, kill)
@@ -259,3 +296,15 @@ def test_a_fit_resumes_from_its_checkpoint(place, monkeypatch, tmp_path):
     assert (np.diff(model.bound_history_) > 0).all()
     assert model.bound_ == pytest.approx(model.bound_history_[-1])
     assert not list(tmp_path.iterdir())
+
+
+def test_losing_every_worker_is_an_error(cluster, monkeypatch):
+    def kill_all(step):
+        for process in cluster.run(os.getpid).values() if step == 5 else ():
+            os.kill(process, signal.SIGKILL)
+
+    monkeypatch.setattr(DaskBlocks, "stint", 1)
+    monkeypatch.setattr(_growth, "GROWTH", 100)
+    watch_steps(monkeypatch, kill_all)
+    with pytest.raises(RuntimeError, match="both copies"):
+        BayesianGPLVM(1, n_inducing=5, max_iter=9).fit(on_dask(curve()[2]))

@@ -4,6 +4,8 @@ Only M-sized sums leave a block (Gal, van der Wilk & Rasmussen 2014).
 """
 
 from collections.abc import Callable, Sequence
+from functools import reduce
+from operator import getitem
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -17,6 +19,7 @@ from psicore.models._latents import Gaussians, Inputs, Latents, divergence
 from psicore.models._mappings import Mapping, MappingParams
 from psicore.models._optimiser import Point, Vector
 from psicore.models._posterior import Posterior
+from psicore.models._sampling import missed_rows, sample_rows
 from psicore.models._vectors import BlockVector, parts_of
 
 # From a block of the caller's arrays to its inputs and its Y, in the units of the bound. It runs in
@@ -36,6 +39,17 @@ class BlockData(NamedTuple):
         outputs = Outputs(np.where(bits, np.nan, 0.0))
         outputs.rows, outputs.observed = arrays[0].rows, observed
         return cls(arrays, read, outputs)
+
+    @property
+    def blocks(self) -> list[Blocks]:
+        return [each for each in self.arrays if isinstance(each, Blocks)]
+
+    def sample(self, size: int, rng: np.random.Generator) -> NDArray[np.intp]:
+        """Random rows, and any that it takes for each column to vary."""
+        rows = sample_rows(self.outputs.rows, size, rng)
+        if len(rows) == self.outputs.rows:
+            return rows
+        return reduce(np.union1d, [missed_rows(each, rows) for each in self.blocks], rows)
 
     def subset(self, rows: NDArray[np.intp]) -> "BlockData":
         return self.of(
@@ -72,7 +86,7 @@ class BlockBound:
         sums = Y.fold(_accumulate, own, stages, *inputs)
         value, cotangents, dnoise, dZ, dparams = stages.layer().collapse(sums, params.noise)
         pulled = Y.map(_pull_back, own, stages, cotangents, *inputs)
-        kl, rows_dZ, rows_dparams, log_var = pulled.fold(_item, 2)
+        kl, rows_dZ, rows_dparams, log_var = pulled.fold(getitem, 2)
 
         none = dZ[:0]
         bound = LayerBound(value, none, none, none, dZ + rows_dZ, dparams + rows_dparams, dnoise)
@@ -83,7 +97,7 @@ class BlockBound:
         ]
         if own:
             vectors = [
-                BlockVector(pulled.map(_item, i), vector) for i, vector in enumerate(vectors)
+                BlockVector(pulled.map(getitem, i), vector) for i, vector in enumerate(vectors)
             ]
         return Point(x, value - kl, *vectors)
 
@@ -119,10 +133,6 @@ def _pull_back(
 def _divergence(Y: Any, x: Vector, stages: _Stages, *inputs: Any) -> float:
     latents, _ = stages.read(Y, *inputs)
     return divergence(latents, latents.unpack(x))
-
-
-def _item(values: Sequence[Any], index: int) -> Any:
-    return values[index]
 
 
 def _flat(parts: list[Array]) -> Array:

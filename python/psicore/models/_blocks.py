@@ -22,10 +22,6 @@ def chunks(count: int, width: int) -> list[slice]:
     return [slice(first, min(first + length, count)) for first in range(0, count, length)]
 
 
-def sample_rows(count: int, most: int, rng: np.random.Generator) -> NDArray[np.intp]:
-    return np.arange(count) if count <= most else np.sort(rng.choice(count, most, replace=False))
-
-
 def add(left: Any, right: Any) -> Any:
     return tuple(map(add, left, right)) if isinstance(left, tuple) else left + right
 
@@ -37,7 +33,7 @@ def is_dask(value: Any) -> bool:
 class Blocks:
     """A value for each block of rows."""
 
-    stint: int | None = None  # the most optimiser steps between calls of `secured`
+    stint: int | None = None  # the most optimiser steps between calls of `secure`
 
     def __init__(self, parts: Sequence[Any], spans: Sequence[slice]) -> None:
         self.parts, self.spans = parts, spans
@@ -72,9 +68,9 @@ class Blocks:
         """One array of parts that have `width` columns."""
         return np.concatenate(self.parts)
 
-    def secured(self) -> "Blocks":
-        """The same values, which the loss of a worker will not make us compute again."""
-        return self
+    def secure(self, values: "Blocks") -> "Blocks":
+        """Values for these rows, kept so that a lost worker does not undo all that made them."""
+        return values
 
     def take(self, rows: NDArray[np.intp]) -> Array:
         """These rows, which are in order, as one array here."""

@@ -43,7 +43,7 @@ class Climb:
         with np.load(self.path) as file:
             x, value, history, converged = (file[name] for name in Trained._fields)
         if blocks:
-            x = BlockVector(blocks.map(_read, self._files(blocks, len(history))), x).secured()
+            x = BlockVector(blocks.secure(blocks.map(_read, self._files(blocks, len(history)))), x)
         return Trained(x, float(value), history, bool(converged))
 
     def write(self, trained: Trained) -> None:
@@ -101,7 +101,9 @@ def _fingerprint(estimator: Any, data: Sequence[Any]) -> str:
 
 
 def _digest(value: Any) -> str:
-    return str(joblib.hash(value, coerce_mmap=True))
+    return str(
+        joblib.hash(_checks.reals("the data", value) if isinstance(value, np.ndarray) else value)
+    )
 
 
 def _write(part: Array, path: Path) -> int:

@@ -1,7 +1,7 @@
 """Blocks of rows on dask.distributed, as futures of pure tasks.
 
 Dask recomputes whatever a lost worker held from the tasks that made it, which for an optimiser's
-variables are the whole fit. `secured` cuts that chain.
+variables are the whole fit. `secure` cuts that chain.
 """
 
 import weakref
@@ -58,6 +58,10 @@ class DaskBlocks(Blocks):
 
     def joined(self, width: int) -> da.Array:
         wait(self.parts)
+        for part in self.parts:
+            part.copies = (
+                self.copies
+            )  # from which it can be computed again, for as long as it lives
         return da.concatenate(
             [
                 da.from_delayed(part, (span.stop - span.start, width), np.float64)
@@ -65,10 +69,9 @@ class DaskBlocks(Blocks):
             ]
         )
 
-    def secured(self) -> "DaskBlocks":
-        copies = _Copies(self.client, self.parts)
-        self.copies[:] = [copies]
-        return self._with(copies.restored())
+    def secure(self, values: Blocks) -> "DaskBlocks":
+        self.copies[:] = [copies := _Copies(self.client, values.parts)]
+        return self.map(_restore, Blocks(copies.names, self.spans))
 
     def _with(self, parts: Sequence[Any]) -> "DaskBlocks":
         return DaskBlocks(parts, self.spans, self.client, self.copies)
@@ -91,11 +94,11 @@ class _Copies:
     def __init__(self, client: Client, parts: Sequence[Any]) -> None:
         wait(parts)
         holders, workers = client.who_has(parts), list(client.nthreads())
-        self.client, self.homes = client, [list(holders[part.key])[:1] for part in parts]
-        copies = [
-            [_prefer(client, places, _same, part) for places in (home, _far_from(home, workers))]
-            for part, home in zip(parts, self.homes, strict=True)
-        ]
+        copies = []
+        for part in parts:
+            far = _far_from(holders[part.key], workers)
+            copy = partial(client.submit, _same, part, pure=False)
+            copies.append([copy(), copy(workers=far, allow_other_workers=True) if far else copy()])
         wait(copies)
         self.names = []
         for pair in copies:
@@ -105,18 +108,6 @@ class _Copies:
                 weakref.finalize(self, variable.delete)
             self.names.append([variable.name for variable in variables])
 
-    def restored(self) -> list[Any]:
-        return [
-            _prefer(self.client, home, partial(_restore, names))
-            for home, names in zip(self.homes, self.names, strict=True)
-        ]
-
-
-def _prefer(client: Client, workers: list[str], *task: Any) -> Any:
-    return client.submit(
-        *task, pure=False, workers=workers or None, allow_other_workers=bool(workers)
-    )
-
 
 def _far_from(home: list[str], workers: list[str]) -> list[str]:
     hosts = {urlsplit(worker).hostname for worker in home}
@@ -124,7 +115,8 @@ def _far_from(home: list[str], workers: list[str]) -> list[str]:
     return elsewhere or [worker for worker in workers if worker not in home]
 
 
-def _restore(names: list[str]) -> Any:
+def _restore(_: Any, names: list[str]) -> Any:
+    """The unused rows draw this task to their worker."""
     with worker_client() as client, suppress(TimeoutError):
         for copy in as_completed([Variable(name, client).get(LOOKUP_SECONDS) for name in names]):
             with suppress(Exception):  # this one was lost, and could not be computed again

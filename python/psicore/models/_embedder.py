@@ -11,13 +11,14 @@ from numpy.typing import NDArray
 from psicore import _core
 from psicore._checks import Array
 from psicore.kernels import Kernel
-from psicore.models._blocks import chunks, sample_rows
+from psicore.models._blocks import chunks
 from psicore.models._dynamics import DynamicLatents, Sites, Timeline
 from psicore.models._latents import Gaussians, HiddenLatents
 from psicore.models._optimiser import Point
 from psicore.models._posterior import Posterior
 from psicore.models._row_solver import maximise_rows
 from psicore.models._row_terms import StackTerms
+from psicore.models._sampling import sample_rows
 from psicore.models._training import Schedule, train
 
 MOST_ANCHORS = 2000

@@ -34,7 +34,9 @@ class Estimator(BaseEstimator):
 
     def _for_workers(self) -> Any:
         """What predicts for each chunk of a Dask array, or None if rows depend on each other."""
-        return self
+        model: Any = object.__new__(type(self))  # a later fit must not reach it
+        vars(model).update(vars(self))
+        return model
 
     def _require_fitted(self) -> None:
         if "n_iter_" not in vars(self):

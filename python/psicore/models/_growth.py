@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from psicore.models._block_bound import BlockBound, BlockData
-from psicore.models._blocks import is_dask, sample_rows
+from psicore.models._blocks import is_dask
 from psicore.models._objectives import Objective
 from psicore.models._optimiser import Trained
 from psicore.models._sources import current_client
@@ -17,7 +17,7 @@ from psicore.models._units import Units
 SAMPLE_ROWS, SAMPLE_ROWS_PER_INDUCING = 2000, 20
 SAMPLES_AT_ONCE = 10  # data up to this many times the sample is fitted without one
 GROWTH = 6
-LARGEST_SUBSET = 100_000  # rows, which are copied
+SUBSET_ROWS, SUBSET_ENTRIES = 100_000, 2**24  # at most, for a subset is a copy
 WINDOW = 10  # steps over which the rise is judged, since each is a pass over many rows
 
 
@@ -33,8 +33,9 @@ def is_large(rows: Any, n_inducing: int) -> bool:
 
 def growing(data: BlockData, sample: int, rng: np.random.Generator) -> Iterator[BlockData]:
     size, rows = GROWTH * sample, data.outputs.rows
-    while size <= min(LARGEST_SUBSET, rows // 3):
-        yield data.subset(sample_rows(rows, size, rng))
+    width = sum(each.take(np.arange(1)).size for each in data.blocks)
+    while size <= min(SUBSET_ROWS, SUBSET_ENTRIES // width, rows // 3):
+        yield data.subset(data.sample(size, rng))
         size *= GROWTH
     yield data
 

@@ -13,7 +13,7 @@ from psicore._checks import Array
 from psicore._layer import Outputs
 from psicore.kernels import Kernel
 from psicore.models._block_bound import BlockBound, BlockData
-from psicore.models._blocks import Blocks, sample_rows
+from psicore.models._blocks import Blocks
 from psicore.models._dynamics import Timeline
 from psicore.models._embedder import Embedder, anchor_rows
 from psicore.models._growth import climb_blocks, growing, sample_size
@@ -87,7 +87,7 @@ class LatentFit:
             stages, (params,), (q,) = iter([everything]), self.earlier.mappings, self.earlier.layers
         else:
             size = sample_size(self.n_inducing)
-            pilot = self.at_once([Y.take(sample_rows(Y.rows, size, self.rng))])
+            pilot = self.at_once([Y.take(everything.sample(size, self.rng))])
             stages, (params,), embedder = (
                 growing(everything, size, self.rng),
                 pilot.state.mappings,

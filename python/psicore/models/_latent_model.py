@@ -1,6 +1,5 @@
 """What the latent variable models share: they are all stacks of layers under some views."""
 
-import copy
 import math
 from collections.abc import Sequence
 from dataclasses import replace
@@ -25,11 +24,13 @@ from psicore.models._latent_inputs import Prior, checked_prior, checked_timeline
 from psicore.models._latents import Gaussians
 from psicore.models._lazy import by_chunks, lazily
 from psicore.models._regressor import input_variances
-from psicore.models._sources import matrix, split
+from psicore.models._sources import fetched, matrix, split
 from psicore.models._stack_fit import State
 from psicore.models._start import require_room
 from psicore.models._training import Schedule, warn_if_all_noise, warn_if_unfinished
 from psicore.models._units import Units
+
+EMBEDDINGS = {"embedding_", "embedding_var_", "embeddings_", "embedding_vars_"}
 
 
 class LatentModel(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Estimator):
@@ -74,21 +75,14 @@ class LatentModel(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Estimator):
             if getattr(self, name) is not None:
                 require_kernel(getattr(self, name), name)
         as_list = self._has_views(Y)
-        plain = (
-            not as_list
-            and len(widths) == 1
-            and self._uncertain
-            and self.dynamics is None
-            and prior is None
-        )
-        names, data = ["Y"], [matrix("Y", Y, "finite or NaN")] if plain else []
-        blocks = (
-            split("Y", data[0], "finite or NaN", 2 * widths[0])
-            if plain and is_large(data[0], n_inducing)
-            else None
-        )
+        blocks = None
+        plain = len(widths) == 1 and self._uncertain and self.dynamics is None and prior is None
+        if plain and not as_list:
+            names, data = ["Y"], [matrix("Y", Y, "finite or NaN")]
+            if is_large(data[0], n_inducing):
+                blocks = split("Y", data[0], "finite or NaN", 2 * widths[0])
         if not blocks:
-            names, data = checked_views(data[0] if plain else Y, as_list)
+            names, data = checked_views(Y, as_list)
         for name, view in zip(names, data, strict=True):
             if view is None:
                 raise ValueError(f"{name} is None, but a fit needs every view")
@@ -208,6 +202,13 @@ class LatentModel(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Estimator):
             raise ValueError("this model has no dynamics")
         return self._state.trajectories.at(checked_times(times), sequence)
 
+    def __getstate__(self) -> dict[str, Any]:
+        """What lies on a cluster is fetched, and a mask becomes NaN."""
+        state = dict(super().__getstate__())
+        for name in state.keys() & {*EMBEDDINGS, "_data", "_state"}:
+            state[name] = fetched(state[name])
+        return state
+
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
         tags.input_tags.allow_nan = True
@@ -216,15 +217,10 @@ class LatentModel(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Estimator):
     def _for_workers(self) -> Any:
         if self._as_list or self._state.trajectories:
             return None
-        model = copy.copy(self)
+        model = super()._for_workers()
         layers = [Gaussians(*np.empty((2, 0, q.mean.shape[1]))) for q in self._state.layers]
         model._data, model._state = [], self._state._replace(layers=layers)
-        for name in vars(self).keys() & {
-            "embedding_",
-            "embedding_var_",
-            "embeddings_",
-            "embedding_vars_",
-        }:
+        for name in vars(self).keys() & EMBEDDINGS:
             delattr(model, name)
         return model
 
@@ -271,7 +267,7 @@ class LatentModel(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Estimator):
     def _resumed(
         self, data: list[Any], widths: list[int], units: list[Units], timeline: Timeline | None
     ) -> State:
-        old = self._state
+        old = self._state if is_dask(data[0]) else fetched(self._state)
         if (
             [view.shape for view in data] != [view.shape for view in self._data]
             or widths != [q.mean.shape[1] for q in old.layers]

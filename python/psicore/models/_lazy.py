@@ -7,6 +7,7 @@ from typing import Any, TypeVar, cast
 
 import numpy as np
 
+from psicore import _checks
 from psicore.models._blocks import is_dask
 from psicore.models._sources import sized
 
@@ -38,7 +39,6 @@ def by_chunks(method: Method) -> Method:
 
 def lazily(function: Callable[..., Any], given: dict[str, Any]) -> Any:
     """function(**given), one chunk of the first argument's rows at a time."""
-    import dask
     import dask.array as da
 
     given = {name: sized(value) if is_dask(value) else value for name, value in given.items()}
@@ -48,29 +48,30 @@ def lazily(function: Callable[..., Any], given: dict[str, Any]) -> Any:
         if (name == "y" and np.ndim(value) > 0) or (
             np.ndim(value) == 2 and (len(value) != 1 or not arrays)
         ):
-            if len(array := da.asarray(given.pop(name))) != sum(lengths):
+            array = da.asarray(
+                given.pop(name) if is_dask(value) else _checks.reals(name, given.pop(name))
+            )
+            if len(array) != sum(lengths):
                 raise ValueError(f"{name} has {len(array)} rows, but there are {sum(lengths)}")
             arrays[name] = array.rechunk((lengths, *[-1] * (array.ndim - 1)))
 
     run = partial(_results, partial(function, **given), list(arrays))
     empty = run(*(np.empty((0, *array.shape[1:])) for array in arrays.values()))  # checks the rest
-    shared = dask.delayed(partial(lambda: run), pure=False)()
-    results = [
-        shared(*chunk)
-        for chunk in zip(*(array.to_delayed().ravel() for array in arrays.values()), strict=True)
+    # Axis 0 has the rows. Each array's columns have an axis of their own, which the call consumes.
+    indexed = [
+        each
+        for i, array in enumerate(arrays.values(), 1)
+        for each in (array, (0, -i)[: array.ndim])
     ]
-    joined = tuple(
-        da.concatenate(
-            [
-                da.from_delayed(result[i], (length, *like.shape[1:]), like.dtype)
-                for result, length in zip(results, lengths, strict=True)
-            ]
-        )
-        for i, like in enumerate(empty)
+    new_axes = dict(enumerate(empty.shape[1:], 1))
+    stacked = da.blockwise(
+        run, (0, *new_axes), *indexed, new_axes=new_axes, concatenate=True, meta=empty
     )
-    return joined if len(joined) > 1 else joined[0]
+    results = tuple(stacked[..., i] for i in range(empty.shape[-1]))
+    return results if len(results) > 1 else results[0]
 
 
-def _results(function: Callable[..., Any], names: list[str], rows: Any, *others: Any) -> list[Any]:
+def _results(function: Callable[..., Any], names: list[str], rows: Any, *others: Any) -> Any:
+    """Along a new last axis."""
     result = function(rows, **dict(zip(names[1:], others, strict=True)))
-    return list(map(np.asarray, result if isinstance(result, tuple) else [result]))
+    return np.stack(result if isinstance(result, tuple) else [result], axis=-1)

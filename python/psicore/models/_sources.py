@@ -52,5 +52,14 @@ def sized(array: Any) -> Any:
     return array.copy().compute_chunk_sizes() if np.isnan(array.size) else array
 
 
+def fetched(value: Any) -> Any:
+    """Lists and named tuples, with plain arrays in place of Dask's and masked ones."""
+    if is_dask(value) or isinstance(value, np.ma.MaskedArray):
+        return _checks.reals("the data", value.compute() if is_dask(value) else value)
+    if isinstance(value, list) or hasattr(value, "_make"):
+        return getattr(value, "_make", list)(map(fetched, value))
+    return value
+
+
 def _checked_rows(part: Any, name: str, domain: Domain) -> int:
     return len(table(name, part, domain) if part.ndim == 2 else _checks.array(name, part, domain))

@@ -13,7 +13,7 @@ from psicore._checks import Array
 from psicore._layer import Outputs
 from psicore.kernels import Kernel
 from psicore.models._block_bound import BlockBound, BlockData
-from psicore.models._blocks import Blocks, sample_rows
+from psicore.models._blocks import Blocks
 from psicore.models._checkpoint import Folder, climbs
 from psicore.models._estimator import Seed
 from psicore.models._growth import climb_blocks, growing, is_large, sample_size
@@ -144,7 +144,7 @@ class SparseGPRegressor(Regressor):
         rng: np.random.Generator,
     ) -> tuple[Blocks | None, MappingParams, Trained]:
         """The rows' variables and the parameters: from a sample of `size` rows, then from all."""
-        rows = sample_rows(data.outputs.rows, size, rng)
+        rows = data.sample(size, rng)
         Y, X, X_var = (
             each.take(rows) if isinstance(each, Blocks) else each for each in data.arrays
         )

@@ -12,10 +12,12 @@ from psicore import _core
 from psicore._checks import Array
 from psicore._layer import Outputs
 from psicore.kernels import RBF, Kernel
+from psicore.models._blocks import Blocks
 from psicore.models._dynamics import Sites, Timeline, Trajectories
 from psicore.models._latents import Gaussians
 from psicore.models._mappings import MOST_HIDDEN_NOISE, MappingParams
 from psicore.models._optimiser import MEMORY
+from psicore.models._sampling import missed_rows
 from psicore.models._stack_fit import Stack, State
 from psicore.models._training import Schedule
 from psicore.models._units import Units
@@ -131,7 +133,8 @@ def start_mapping(
 
 def spread_out(X: Array, most: int, rng: np.random.Generator) -> Array:
     """Up to `most` distinct rows, drawn by their squared distance from the others (k-means++)."""
-    pool = X[rng.permutation(len(X))[: 50 * most]]
+    rows = rng.permutation(len(X))[: 50 * most]
+    pool = X[np.append(rows, missed_rows(Blocks.of(X, X.shape[1]), np.sort(rows)))]
     scaled = (pool - pool[0]) / np.where(np.ptp(pool, axis=0) > 0, pool.std(axis=0), 1)
     chosen, distances = [0], np.full(len(pool), np.inf)
     while len(chosen) < most:

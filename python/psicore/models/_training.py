@@ -4,7 +4,7 @@ import math
 import sys
 import warnings
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from itertools import islice
 from typing import Any, Never
@@ -63,7 +63,7 @@ def train(
     held = max(warm_up - len(history), 0)
     last = bound.evaluate(saved.x if saved else bound.start if start is None else start, held > 0)
     steps, converged = (
-        _steps(bound, last, held, schedule.blocks.stint if schedule.blocks else None),
+        _steps(bound, last, held, schedule.blocks),
         True,
     )
     del saved  # it is as large as the variables
@@ -104,8 +104,8 @@ def warn_if_all_noise(name: str, standardised_noise: float) -> None:
         )
 
 
-def _steps(bound: Objective, point: Point, warm_up: int, stint: int | None) -> Iterator[Point]:
-    """After each `stint` of steps the variables are secured, and the optimiser starts afresh."""
+def _steps(bound: Objective, point: Point, warm_up: int, blocks: Blocks | None) -> Iterator[Point]:
+    """After each of the blocks' stints the variables are secured, and L-BFGS starts afresh."""
     if warm_up:
         held = ascend(partial(_try, bound, True), point)
         for point in islice(held, warm_up):
@@ -113,13 +113,13 @@ def _steps(bound: Objective, point: Point, warm_up: int, stint: int | None) -> I
         point = bound.evaluate(point.x)
     while True:
         taken, free = 0, ascend(partial(_try, bound, False), point)
-        for point in islice(free, stint):
+        for point in islice(free, blocks.stint if blocks else None):
             taken += 1
             yield point
-        if taken != stint:
+        if not blocks or taken != blocks.stint:
             return
         free.close()
-        yield (point := bound.evaluate(point.x.secured()))
+        yield (point := bound.evaluate(replace(point.x, own=blocks.secure(point.x.own))))
 
 
 def _try(bound: Objective, hold_amplitudes: bool, x: Vector) -> Point:

@@ -49,9 +49,6 @@ class BlockVector:
     def __setitem__(self, last: slice, values: Array) -> None:
         self.shared[last] = values
 
-    def secured(self) -> "BlockVector":
-        return BlockVector(self.own.secured(), self.shared)
-
 
 class BlockMatrix:
     """A few rows that are BlockVectors, of zeros until they are set."""
