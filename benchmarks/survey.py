@@ -105,6 +105,36 @@ def kernels() -> Iterator[Case]:
             )
 
 
+def gradients() -> Iterator[Case]:
+    """Beside torch's reverse pass alone, on a graph that it has already recorded."""
+
+    def reverse(function: Callable, G: np.ndarray, *arrays: np.ndarray) -> list[Callable]:
+        inputs = [torch.tensor(array, requires_grad=True) for array in arrays]
+        return [
+            partial(
+                torch.autograd.grad, function(*inputs), inputs, torch.tensor(G), retain_graph=True
+            )
+        ]
+
+    for count, n in (1, 3), (1, 203), (1001, 7), (101, 45):
+        L, G, label = np.linalg.cholesky(A := definite(n, float, count)), A - 1, f"{count}x{n}"
+        for name, given, peer in [
+            ("cholesky", [L], reverse(torch.linalg.cholesky, G, A)),
+            ("cho_inverse", [L], reverse(torch.cholesky_inverse, G, L)),
+            ("cho_solve", [L, A], reverse(torch.cholesky_solve, G, A, L)),
+            (
+                "solve_triangular",
+                [L, A],
+                reverse(partial(torch.linalg.solve_triangular, upper=False), G, L, A),
+            ),
+        ]:
+            yield f"{name}_vjp {label}", partial(getattr(pc.linalg, f"{name}_vjp"), G, *given), peer
+    for N, Q in (3, 1), (97, 5), (703, 19):
+        X, G = rng.normal(size=(N, Q)), rng.normal(size=(N, N))
+        peer = reverse(lambda X: torch.exp(-(torch.cdist(X, X) ** 2) / 2), G, X)
+        yield f"RBF.vjp {N}x{Q}", partial(pc.kernels.RBF().vjp, G, X), peer
+
+
 def stats() -> Iterator[Case]:
     s, p, cov = pc.stats, [0.2, 0.3, 0.5], np.eye(3) + 0.5
     pairs = [
@@ -171,7 +201,7 @@ def main() -> None:
     rows = []
     pools = ThreadpoolController()
     with pools.limit(limits=options.threads):
-        for area in (special, linalg, kernels, stats):
+        for area in (special, linalg, kernels, gradients, stats):
             for label, ours, peers in area():
                 if peers and re.search(options.pattern, label):
                     own, alone = seconds(ours), ""

@@ -71,7 +71,8 @@ check_sanitizers() {
 
 check_oldest() {
   environment python3.11
-  pip install "./tree[test]" numpy==2.0.0 scipy==1.13.0 scikit-learn==1.6.0 threadpoolctl==3.5.0 dask==2025.1.0
+  pip install "./tree[test]" numpy==2.0.0 scipy==1.13.0 scikit-learn==1.6.0 threadpoolctl==3.5.0 \
+    dask==2025.1.0 pytest==8.0.0
   (cd tree && pytest -q)
 }
 
