@@ -74,6 +74,7 @@ def test_cases_that_other_libraries_miss(case):
         "betaincc",
     ],
 )
+@pytest.mark.skipif(np.lib.NumpyVersion(scipy.__version__) < "1.17.0", reason="it had other limits")
 def test_poles_and_limits_are_scipys(name):
     ours, theirs = getattr(special, name), getattr(scipy.special, name)
     grid = [-3, -2.5, -2, -1, -0.5, -0.0, 0, 0.5, 1, 2, 3.5, inf] + [-inf, nan] * (ours.nin == 1)

@@ -19,7 +19,7 @@ environment() {
 
 main_job() {
   environment
-  pip install "psicore[plot] @ $1"
+  pip install "$1" matplotlib
   python tree/examples/digits.py
 }
 
@@ -37,8 +37,8 @@ check_wheel() {
   pip install auditwheel build patchelf
   python -m build --outdir dist tree  # the wheel is built from the sdist
   auditwheel repair --wheel-dir repaired dist/*.whl
-  main_job "file://$(echo "$scratch"/repaired/*.whl)"
-  main_job "file://$(echo "$scratch"/dist/*.tar.gz)"
+  main_job repaired/*.whl
+  main_job dist/*.tar.gz
   main_job "git+file://$scratch/tree"
 }
 

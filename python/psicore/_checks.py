@@ -116,7 +116,8 @@ def count(name: str, value: Any) -> int:
 
 def generator(name: str, seed: Any) -> np.random.Generator:
     try:
-        return np.random.default_rng(seed)
+        # NumPy before 2.2 does not itself look inside a RandomState.
+        return np.random.default_rng(getattr(seed, "_bit_generator", seed))
     except (TypeError, ValueError) as error:
         raise ValueError(f"{name} must be a seed or a random generator, not {seed!r}") from error
 

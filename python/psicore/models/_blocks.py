@@ -13,6 +13,7 @@ from psicore import _checks
 from psicore._checks import Array
 
 CHUNK_ENTRIES = 2**20  # of any temporary
+LEAST_ROWS = 96  # in a block, however wide, or its sums would cost more than its rows
 
 
 def chunks(count: int, width: int) -> list[slice]:
@@ -45,7 +46,7 @@ class Blocks:
     @classmethod
     def of(cls, array: NDArray[Any], width: int) -> "Blocks":
         """Views, short enough for temporaries of `width` entries a row."""
-        spans = chunks(len(array), width) or [slice(0, 0)]
+        spans = chunks(len(array), min(width, CHUNK_ENTRIES // LEAST_ROWS)) or [slice(0, 0)]
         return cls([array[span] for span in spans], spans)
 
     def like(self, array: Any) -> "Blocks":
