@@ -2,7 +2,9 @@
 
 import os
 import threading
+from collections.abc import Callable
 from contextlib import ExitStack
+from itertools import product
 
 import scipy
 from scipy.linalg import cython_blas
@@ -17,10 +19,13 @@ def capsule(routine: str) -> object:
     return cython_blas.__pyx_capi__[routine]
 
 
-def _set_threads(library: LibController, count: int) -> None:
-    # threadpoolctl lets only one Python thread set OpenBLAS's count, and ignores the others; but
-    # any thread may be our first or last holder. This routine is process-wide despite its name.
-    getattr(library.dynlib, "openblas_set_num_threads_local", library.set_num_threads)(count)
+def _setter(library: LibController) -> Callable[[int], object]:
+    """threadpoolctl lets only one Python thread set OpenBLAS's count, and ignores the others; but
+    any thread may be our first or last holder. So OpenBLAS's own routine is called."""
+    for prefix, suffix in product(("", "scipy_"), ("", "64_")):
+        if routine := getattr(library.dynlib, f"{prefix}openblas_set_num_threads{suffix}", None):
+            return routine
+    return library.set_num_threads
 
 
 class _OneThread:
@@ -31,7 +36,8 @@ class _OneThread:
     """
 
     def __init__(self) -> None:
-        self._libraries = ThreadpoolController().select(user_api="blas").lib_controllers
+        libraries = ThreadpoolController().select(user_api="blas").lib_controllers
+        self._counts = [(library.get_num_threads, _setter(library)) for library in libraries]
         self._restore = ExitStack()
         self._reset()
         os.register_at_fork(after_in_child=self._reset)
@@ -44,9 +50,9 @@ class _OneThread:
     def acquire(self) -> None:
         with self._lock:
             if self._holders == 0:
-                for library in self._libraries:
-                    self._restore.callback(_set_threads, library, library.get_num_threads())
-                    _set_threads(library, 1)
+                for get_count, set_count in self._counts:
+                    self._restore.callback(set_count, get_count())
+                    set_count(1)
             self._holders += 1
 
     def release(self) -> None:
