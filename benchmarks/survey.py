@@ -8,6 +8,7 @@ figure is the fastest peer's time over psicore's. With more threads, "alone" is 
 
 import argparse
 import re
+import time
 import timeit
 import warnings
 from collections.abc import Callable, Iterator
@@ -204,6 +205,8 @@ def main() -> None:
         for area in (special, linalg, kernels, gradients, stats):
             for label, ours, peers in area():
                 if peers and re.search(options.pattern, label):
+                    if options.threads > 1 and timeit.timeit(ours, number=2) > 1e-4:
+                        time.sleep(0.15)  # for the last peer's threads to go idle
                     own, alone = seconds(ours), ""
                     if options.threads > 1:
                         with pools.limit(limits=1):
