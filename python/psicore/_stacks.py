@@ -9,6 +9,8 @@ from psicore import _checks
 
 Stack = NDArray[Any]  # of float32 or float64
 
+LEAST_SHARED = 100_000  # multiply-adds, about, below which no BLAS wakes its threads
+
 
 def squares(name: str, value: ArrayLike, dtype: type) -> Stack:
     stack = _checks.reals(name, value, dtype)
@@ -77,3 +79,13 @@ def sum_to(shape: tuple[int, ...], values: Stack) -> Stack:
     """The gradient for a stack of this shape, from that for its broadcast."""
     axes = broadcast_axes(shape, values)
     return (values.sum(axes) if axes else values).reshape(shape)
+
+
+def times(A: Stack, B: Stack) -> Any:
+    """A @ B. BLAS workers, once woken, would spin on the cores that the core's next call needs."""
+    if A.size * (B.shape[-1] if B.ndim > 1 else 1) < LEAST_SHARED:
+        return A @ B
+    from psicore import _blas
+
+    with _blas.one_thread:
+        return A @ B

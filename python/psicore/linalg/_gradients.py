@@ -7,16 +7,23 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from psicore import _checks
-from psicore._stacks import Stack, batch_shape, broadcast_axes, columns, points, squares, sum_to
+from psicore._stacks import (
+    Stack,
+    batch_shape,
+    broadcast_axes,
+    columns,
+    points,
+    squares,
+    sum_to,
+    times,
+)
 from psicore.linalg._solve import cho_inverse, cho_logdet, cho_solve, solve_triangular
-
-LEAST_SHARED = 100_000  # multiply-adds, about, below which no BLAS wakes its threads
 
 
 def cholesky_vjp(G: ArrayLike, L: ArrayLike) -> Stack:
     """The symmetric gradient for A, given L = cholesky(A) (Murray 2016, equation 10)."""
     L = squares("L", L, _checks.precision(G, L))
-    inner = np.tril(_times(np.tril(L).mT, np.tril(_cotangent(G, L.shape, L))))
+    inner = np.tril(times(np.tril(L).mT, np.tril(_cotangent(G, L.shape, L))))
     inner += np.tril(inner, -1).mT
     both = solve_triangular(L, solve_triangular(L, inner, transposed=True).mT, transposed=True)
     return (both + both.mT) / 4
@@ -42,7 +49,7 @@ def cho_solve_vjp(G: ArrayLike, L: ArrayLike, B: ArrayLike) -> dict[str, Stack]:
 def cho_inverse_vjp(G: ArrayLike, L: ArrayLike) -> Stack:
     L = squares("L", L, _checks.precision(G, L))
     inverse = cho_inverse(L)
-    return _through_product(-_times(_times(inverse, _cotangent(G, L.shape, L)), inverse), L)
+    return _through_product(-times(times(inverse, _cotangent(G, L.shape, L)), inverse), L)
 
 
 def cho_logdet_vjp(G: ArrayLike, L: ArrayLike) -> Stack:
@@ -89,19 +96,9 @@ def _products(U: Stack, V: Stack, L: Stack) -> Stack:
     axes = broadcast_axes(L.shape, U)
     U, V = (np.moveaxis(X, axes, range(-len(axes), 0)) for X in (U, V))
     shape = *L.shape[:-1], np.prod(U.shape[-len(axes) - 1 :], dtype=int)
-    return _times(U.reshape(shape), V.reshape(shape).mT)
+    return times(U.reshape(shape), V.reshape(shape).mT)
 
 
 def _through_product(dA: Stack, L: Stack) -> Stack:
     """From the gradient for A = L Lᵀ to that for L."""
-    return np.tril(_times(dA + dA.mT, np.tril(L)))
-
-
-def _times(A: Stack, B: Stack) -> Stack:
-    """A B. BLAS workers, once woken, would spin on the cores that the next solve needs."""
-    if A.shape[-2] * A.shape[-1] * B.shape[-1] < LEAST_SHARED:
-        return A @ B
-    from psicore import _blas
-
-    with _blas.one_thread:
-        return A @ B
+    return np.tril(times(dA + dA.mT, np.tril(L)))

@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 
 from psicore._core import special_ufuncs as _make
+from psicore._stacks import times
 
 LOG_2PI = float(np.log(2 * np.pi))
 LEAST_PLAIN_SHAPE = 0.1  # below it, a gamma draw may underflow
@@ -55,4 +56,4 @@ def log_gamma_draws(a: Any, shape: tuple[int, ...], rng: np.random.Generator) ->
 def total(values: Any) -> Any:
     """The sum over the last axis; NumPy's own is slow when that is short."""
     length = values.shape[-1]
-    return values @ (_ONES[:length] if length <= len(_ONES) else np.ones(length))
+    return times(values, _ONES[:length] if length <= len(_ONES) else np.ones(length))

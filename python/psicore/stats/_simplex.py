@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from psicore import _checks, special
+from psicore._stacks import times
 from psicore.stats import _functions as f
 from psicore.stats._base import (
     SLACK,
@@ -41,7 +42,7 @@ class Dirichlet(Continuous, ExponentialFamily):
         inside = abs(f.total(points) - 1) <= SLACK[_checks.precision(x)]
         if alpha.ndim == 1 and total[0] < MILD_TOTAL:
             with np.errstate(invalid="ignore"):
-                result = f.log(points) @ (alpha - 1) - self.log_normalizer()
+                result = times(f.log(points), alpha - 1) - self.log_normalizer()
             if np.isfinite(result).all():
                 return np.where(inside, result, -np.inf)[()]
         # Σ (alpha - 1) ln(alpha / total) - ln B(alpha)
@@ -241,7 +242,7 @@ def pair(first: Values, second: Values) -> Values:
 def others(values: Values) -> Values:
     """The sum of the other entries, without the cancellation in total - values."""
     if (length := values.shape[-1]) <= len(_ALL_BUT_ONE):
-        return values @ _ALL_BUT_ONE[:length, :length]
+        return times(values, _ALL_BUT_ONE[:length, :length])
     result = np.zeros_like(values)
     result[..., 1:] = np.cumsum(values[..., :-1], axis=-1)
     result[..., :-1] += np.cumsum(values[..., :0:-1], axis=-1)[..., ::-1]
