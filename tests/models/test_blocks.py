@@ -172,6 +172,8 @@ def test_bad_rows_are_named(place):
         SparseGPRegressor().fit(place(X), place(Y))
     with pytest.raises(ValueError, match=r"y must have shape \(1500,\)"):
         SparseGPRegressor().fit(place(X), Y[1:, 0])
+    with pytest.raises(ValueError, match="is nan"):
+        SparseGPRegressor().fit(place(X), np.ma.masked_greater(X[:, 0], 0))
     with pytest.raises(ValueError, match="X_var has shape"):
         SparseGPRegressor().fit(place(X), Y[:, 0], X_var=np.ones((3, 2)))
 

@@ -39,7 +39,7 @@ class DaskBlocks(Blocks):
 
     def like(self, array: Any) -> "DaskBlocks":
         lengths = tuple(span.stop - span.start for span in self.spans)
-        whole_rows = da.asarray(array).rechunk((lengths, *[-1] * (array.ndim - 1)))
+        whole_rows = da.asanyarray(array).rechunk((lengths, *[-1] * (array.ndim - 1)))
         futures = futures_of(self.client.persist(whole_rows))
         return self._with(sorted(futures, key=lambda future: future.key[1]))
 
@@ -58,10 +58,8 @@ class DaskBlocks(Blocks):
 
     def joined(self, width: int) -> da.Array:
         wait(self.parts)
-        for part in self.parts:
-            part.copies = (
-                self.copies
-            )  # from which it can be computed again, for as long as it lives
+        for part in self.parts:  # each can be computed again for as long as it lives
+            part.copies = self.copies
         return da.concatenate(
             [
                 da.from_delayed(part, (span.stop - span.start, width), np.float64)

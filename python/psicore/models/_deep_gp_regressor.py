@@ -51,7 +51,7 @@ class DeepGPRegressor(AnyRegressor):
         *,
         n_inducing: int = 50,
         max_iter: int = 5000,
-        tol: float = 1e-2,
+        tol: float = 2e-2,
         warm_start: bool = False,
         progress: bool | None = None,
         random_state: Seed = None,

@@ -62,10 +62,7 @@ def train(
     warm_up, window = min(schedule.warm_up, schedule.max_iter // 2), schedule.window
     held = max(warm_up - len(history), 0)
     last = bound.evaluate(saved.x if saved else bound.start if start is None else start, held > 0)
-    steps, converged = (
-        _steps(bound, last, held, schedule.blocks),
-        True,
-    )
+    steps, converged = _steps(bound, last, held, schedule.blocks), True
     del saved  # it is as large as the variables
     with _progress_bar(schedule.progress) as bar:
         for last in steps:
