@@ -45,11 +45,9 @@ def cho_logdet(L: ArrayLike, *, out: Stack | None = None) -> Stack:
     if type(L) is np.ndarray and L.ndim > 1 and L.shape[-1] == L.shape[-2] > LONG_DIAGONAL:
         entries = _checks.reals("L", L.diagonal(0, -2, -1), _checks.precision(L))
         if _core.cho_logdet(entries[..., None, None], logs := np.empty_like(entries)):
-            return (
-                logs.sum(-1)
-                if out is None
-                else deliver(logs.sum(-1, out=destination(out, L.shape[:-2], logs)), out)
-            )
+            result = destination(out, L.shape[:-2], logs)
+            logs.sum(-1, out=result)
+            return result[()] if out is None else deliver(result, out)
     L = squares("L", L, _checks.precision(L))
     result = destination(out, L.shape[:-2], L)
     if not _core.cho_logdet(L, result):

@@ -75,14 +75,13 @@ class LatentModel(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Estimator):
             if getattr(self, name) is not None:
                 require_kernel(getattr(self, name), name)
         as_list = self._has_views(Y)
-        blocks = None
         plain = len(widths) == 1 and self._uncertain and self.dynamics is None and prior is None
-        if plain and not as_list:
-            names, data = ["Y"], [matrix("Y", Y, "finite or NaN")]
-            if is_large(data[0], n_inducing):
-                blocks = split("Y", data[0], "finite or NaN", 2 * widths[0])
-        if not blocks:
-            names, data = checked_views(Y, as_list)
+        may_split = plain and not as_list
+        rows = matrix("Y", Y, "finite or NaN") if may_split else Y
+        if may_split and is_large(rows, n_inducing):
+            names, data, blocks = ["Y"], [rows], split("Y", rows, "finite or NaN", 2 * widths[0])
+        else:
+            (names, data), blocks = checked_views(rows, as_list), None
         for name, view in zip(names, data, strict=True):
             if view is None:
                 raise ValueError(f"{name} is None, but a fit needs every view")
