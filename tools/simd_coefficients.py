@@ -3,7 +3,7 @@
 from pathlib import Path
 
 import mpmath as mp
-from tables import constant, header_text, polynomial, table
+from tables import constant, header_text, polynomial, rational, table
 
 TARGET = Path(__file__).parents[1] / "cpp/src/simd/coefficients.hpp"
 
@@ -14,6 +14,10 @@ def exp_remainder(r: mp.mpf) -> mp.mpf:
 
 def exp2m1_ratio(r: mp.mpf) -> mp.mpf:
     return mp.ln2 * mp.hyp1f1(1, 2, r * mp.ln2)
+
+
+def tanh_ratio(z: mp.mpf) -> mp.mpf:
+    return 2 * mp.tanh(mp.sqrt(z) * mp.ln2 / 2) / mp.sqrt(z)
 
 
 def atanh_remainder(z: mp.mpf) -> mp.mpf:
@@ -33,8 +37,8 @@ def header() -> str:
         + constant("kLn2High", ln2_high)
         + constant("kLn2Low", mp.ln2 - ln2_high),
         polynomial("kExpRemainder", "(e^r - 1 - r) / r²", exp_remainder, -half_ln2, half_ln2, 11),
-        polynomial("kExp2m1Ratio", "(2^r - 1) / r", exp2m1_ratio, -0.5, 0.5, 11),
-        polynomial("kExp2m1NarrowRatio", "(2^r - 1) / r", exp2m1_ratio, -1 / 32, 1 / 32, 6),
+        rational("kExp2Tanh", "2 tanh(r ln 2 / 2) / r in r²", tanh_ratio, 0.25, (2, 2)),
+        polynomial("kExp2m1Ratio", "(2^r - 1) / r", exp2m1_ratio, -1 / 32, 1 / 32, 6),
         table("kExp2Table", "2^(i / 16)", [2 ** (mp.mpf(i) / 16) for i in range(16)]),
         polynomial(
             "kAtanhRemainder", "(2 atanh s - 2s) / s³ in z = s²", atanh_remainder, 0, largest_z, 7

@@ -67,18 +67,20 @@ PSICORE_INLINE void write_distances(const DistanceBlock& block, Index first, Row
     }
     return;
   }
+  double largest = 0;
+  for (Index i = first; i < first + kRows; ++i)
+    largest = block.U[i][Q] > largest ? block.U[i][Q] : largest;
   for_groups<kVectorsAtOnce>(vectors, [&]<int N>(Index v) PSICORE_LAMBDA {
     const Span<N> span{v * kLanes, N * kLanes};
-    const auto norms = [&](int i) PSICORE_LAMBDA {
-      return block.U[first + i][Q] + span.load(block.Vt[Q]);
-    };
+    const Vec<N> norms = span.load(block.Vt[Q]);
     Vec<N> sums[kRows];
-    PSICORE_UNROLLED for (int i = 0; i < kRows; ++i) sums[i] = norms(i);
+    PSICORE_UNROLLED for (int i = 0; i < kRows; ++i) sums[i] = block.U[first + i][Q] + norms;
     add_combinations(Strided<>{block.U[first], block.U.stride, 1}, block.Vt, Q, span, sums);
     PSICORE_UNROLLED for (int i = 0; i < kRows; ++i) span.store(s[i], sums[i]);
-    PSICORE_UNROLLED for (int i = 0; i < kRows; ++i) {
-      if (any(span.load(s[i]) <= least_trusted(block, norms(i)))) [[unlikely]]
-        repair(block, first + i, span.start, span.count, s[i]);
+    // One test clears most tiles: the least distance against the limit for the largest norms.
+    PSICORE_UNROLLED for (int i = 1; i < kRows; ++i) sums[0] = min(sums[0], sums[i]);
+    if (any(sums[0] <= least_trusted(block, largest + span.load(block.Vt[Q])))) [[unlikely]] {
+      for (int i = 0; i < kRows; ++i) repair(block, first + i, span.start, span.count, s[i]);
     }
   });
 }
@@ -101,7 +103,7 @@ PSICORE_INLINE void for_rows(const DistanceBlock& block, const Body& body) {
   for (Index j = 0; block.profile.kind == Profile::custom && j < count; ++j)
     K[j] = variance * block.profile.value(s[j]);
   with_shape(block.profile, [&](const auto& shape) PSICORE_LAMBDA {
-    for_spans<4>(count, [&](auto span) PSICORE_LAMBDA {
+    for_spans<3>(count, [&](auto span) PSICORE_LAMBDA {
       span.store(K, variance * shape(span.load(s)).value);
     });
   });

@@ -15,7 +15,7 @@ struct Shape {
 // e^(-rate x) for x ≥ 0
 template <int N>
 PSICORE_INLINE Vec<N> decay(const Vec<N>& x, double rate = 1) {
-  return ReducedExp2<N>(x * (-rate * kLog2E)).minus(0);
+  return exp2_minus(x * (-rate * kLog2E), 0);
 }
 
 // Calls body(shape), where shape(s) is the Shape at s.

@@ -77,7 +77,7 @@ struct Patch {
       }
       add_combinations(squares.from(first), a2, a2.rows, Span<N>{0, N * kLanes}, delta);
       PSICORE_UNROLLED for (int i = 0; i < kPairs; ++i) {
-        body(first + i, points[first + i], entries[first + i], ReducedExp2(delta[i]).minus(one));
+        body(first + i, points[first + i], entries[first + i], exp2_minus(delta[i], one));
       }
     });
   }

@@ -19,16 +19,16 @@ constexpr double kExpRemainder[] = {
     0x1.af4ddd84882fep-26, 0x1.1f72fc730b4ffp-29,
 };
 
-// (2^r - 1) / r on [-0.5, 0.5], to 1e-17
-constexpr double kExp2m1Ratio[] = {
-    0x1.62e42fefa39efp-1, 0x1.ebfbdff82c598p-3, 0x1.c6b08d704a0c2p-5,
-    0x1.3b2ab6fba1ddap-7, 0x1.5d87fe78a5276p-10, 0x1.430913096fd9fp-13,
-    0x1.ffcbfc670dcd4p-17, 0x1.62bfd47773353p-20, 0x1.b524fae627834p-24,
-    0x1.e6063f7217bc6p-28, 0x1.e9d3fe3952179p-32,
+// 2 tanh(r ln 2 / 2) / r in r² on [0, 0.25], to 3e-18
+constexpr double kExp2TanhTop[] = {
+    0x1.62e42fefa39efp-1, 0x1.2f17f87701838p-7, 0x1.62cf80ea6fbf5p-17,
+};
+constexpr double kExp2TanhBottom[] = {
+    0x1.0000000000000p+0, 0x1.b54ea340cb52fp-5, 0x1.e01bd7160dfa4p-13,
 };
 
 // (2^r - 1) / r on [-0.03125, 0.03125], to 4e-16
-constexpr double kExp2m1NarrowRatio[] = {
+constexpr double kExp2m1Ratio[] = {
     0x1.62e42fefa39f3p-1, 0x1.ebfbdff82c590p-3, 0x1.c6b08d6f2a289p-5,
     0x1.3b2ab6fb41213p-7, 0x1.5d897e525c216p-10, 0x1.430a1d08ec681p-13,
 };

@@ -69,23 +69,21 @@ PSICORE_INLINE Vec<N> expm1(const Vec<N>& x) {
   return select(x.abs() < 0x1p-54, x, 2.0 * mul_add(half_scale, e.excess, half_scale - 0.5));
 }
 
-// 2^x for finite x up to 1000, as scale (1 + r ratio). Results below 1e-308 may be zero.
+// 2^x - one, where `one` is 1 or 0, for finite x up to 1000. Powers below 1e-308 may be zero.
 template <int N>
-struct ReducedExp2 {
-  Vec<N> scale, r, ratio;
-
-  PSICORE_INLINE explicit ReducedExp2(const Vec<N>& x) {
-    const Vec<N> rounded = x + native::kGridRounder, k = rounded - native::kGridRounder;
-    r = x - k;
-    PSICORE_UNROLLED for (int i = 0; i < N; ++i) {
-      scale.part[i] = native::power_of_two(rounded.part[i], k.part[i], kExp2Table);
-    }
-    ratio = native::kGridBits ? polynomial(r, kExp2m1NarrowRatio) : polynomial(r, kExp2m1Ratio);
+PSICORE_INLINE Vec<N> exp2_minus(const Vec<N>& x, double one) {
+  const Vec<N> rounded = x + native::kGridRounder, k = rounded - native::kGridRounder, r = x - k;
+  Vec<N> scale;
+  PSICORE_UNROLLED for (int i = 0; i < N; ++i) {
+    scale.part[i] = native::power_of_two(rounded.part[i], k.part[i], kExp2Table);
   }
-
-  // 2^x - one, where `one` is 1 or 0
-  PSICORE_INLINE Vec<N> minus(double one) const { return mul_add(scale * r, ratio, scale - one); }
-};
+  if constexpr (native::kGridBits > 0)
+    return mul_add(scale * r, polynomial(r, kExp2m1Ratio), scale - one);
+  // 2^r - 1 = 2t / (1 - t) with t = tanh(r ln 2 / 2). The divider works beside the multipliers,
+  // which a polynomial would keep busy for twice as long.
+  const Vec<N> z = r * r, top = r * polynomial(z, kExp2TanhTop);
+  return mul_add(scale, top / mul_add(top, -0.5, polynomial(z, kExp2TanhBottom)), scale - one);
+}
 
 // A positive normal x as 2^k m, with m between √½ and √2
 template <int N>
