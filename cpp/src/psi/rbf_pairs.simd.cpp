@@ -9,7 +9,7 @@ namespace psicore::PSICORE_ISA {
 namespace {
 
 // Pairs and vectors of rows whose δ share the registers with the exponential's own values.
-constexpr int kPairsAtOnce = native::kRegisters == 16 ? 2 : 3, kVectorsAtOnce = 4;
+constexpr int kVectorsAtOnce = native::kRegisters / 8, kPairsAtOnce = 12 / kVectorsAtOnce;
 
 // The pairs (m, first), ..., (m, first + length - 1)
 struct Strip {
@@ -83,39 +83,40 @@ struct Patch {
   }
 };
 
-template <int N>
-[[gnu::noinline]] void write_entries(Patch<N> patch) {
-  patch.for_pairs([](Index, RbfPoint& point, double* entry, const Vec<N>& excess)
-                      PSICORE_LAMBDA { (excess * Vec<N>::load(point.psi1)).store(entry); });
-}
-
-// Replaces the entries with the gradient for δ. The gradient for psi1[j] excess of pair i is
-// scales[i] times row i of `cotangent`.
-template <int N>
-[[gnu::noinline]] void pull_back_entries(Patch<N> patch, const double* scales,
-                                         ConstView cotangent) {
-  using V = Vec<N>;
-  const double one = centre(patch.tile);
-  cotangent.data += patch.r;
-  V all_dlog = 0.0, all_ddelta = 0.0;
-  patch.for_pairs([&](Index i, RbfPoint& point, double* entry, const V& excess) PSICORE_LAMBDA {
-    const V dexcess = scales[i] * V::load(cotangent[i]) * V::load(point.psi1);
-    const V dlog = dexcess * excess, ddelta = mul_add(dexcess, one, dlog);
-    ddelta.store(entry);
-    dlog.add_to(point.dlog_psi1);
-    ddelta.add_to(point.du);
-    all_dlog += dlog;
-    all_ddelta += ddelta;
-  });
-  RbfPoint& own = patch.tile.points[patch.strip.m];
-  all_dlog.add_to(own.dlog_psi1 + patch.r);
-  all_ddelta.add_to(own.du + patch.r);
-}
-
 template <class Body>
 PSICORE_INLINE void for_patches(const RbfTile& tile, Strip strip, const Body& body) {
   for_groups<kVectorsAtOnce>(tile.mean.cols / kLanes, [&]<int N>(Index vector) PSICORE_LAMBDA {
     body(Patch<N>{tile, strip, vector * kLanes});
+  });
+}
+
+[[gnu::noinline]] void write_entries(const RbfTile& tile, Strip strip) {
+  for_patches(tile, strip, []<int N>(Patch<N> patch) PSICORE_LAMBDA {
+    patch.for_pairs([](Index, RbfPoint& point, double* entry, const Vec<N>& excess)
+                        PSICORE_LAMBDA { (excess * Vec<N>::load(point.psi1)).store(entry); });
+  });
+}
+
+// Replaces the entries with the gradient for δ. The gradient for psi1[j] excess of pair i is
+// scales[i] times row i of `cotangent`.
+[[gnu::noinline]] void pull_back_entries(const RbfTile& tile, Strip strip, const double* scales,
+                                         ConstView cotangent) {
+  const double one = centre(tile);
+  for_patches(tile, strip, [&]<int N>(Patch<N> patch) PSICORE_LAMBDA {
+    using V = Vec<N>;
+    V all_dlog = 0.0, all_ddelta = 0.0;
+    patch.for_pairs([&](Index i, RbfPoint& point, double* entry, const V& excess) PSICORE_LAMBDA {
+      const V dexcess = scales[i] * V::load(cotangent[i] + patch.r) * V::load(point.psi1);
+      const V dlog = dexcess * excess, ddelta = mul_add(dexcess, one, dlog);
+      ddelta.store(entry);
+      dlog.add_to(point.dlog_psi1);
+      ddelta.add_to(point.du);
+      all_dlog += dlog;
+      all_ddelta += ddelta;
+    });
+    RbfPoint& own = tile.points[strip.m];
+    all_dlog.add_to(own.dlog_psi1 + patch.r);
+    all_ddelta.add_to(own.du + patch.r);
   });
 }
 
@@ -140,7 +141,7 @@ void pull_back_squares(const RbfTile& tile, Strip strip, const RbfTileGradient& 
 
 void rbf_add_pairs(const RbfTile& tile, ConstView weights, View sums) {
   for_strips(tile, weights, [&](Strip strip) PSICORE_LAMBDA {
-    for_patches(tile, strip, [](auto patch) PSICORE_LAMBDA { write_entries(patch); });
+    write_entries(tile, strip);
     const View out = strip_of(tile, strip, sums);
     add_row_products_block(1, tile.weighted, tile.entries.row_range(0, strip.length), out,
                            Part::all);
@@ -149,7 +150,7 @@ void rbf_add_pairs(const RbfTile& tile, ConstView weights, View sums) {
 
 void rbf_contract_pairs(const RbfTile& tile, ConstView G, View out) {
   for_strips(tile, {}, [&](Strip strip) PSICORE_LAMBDA {
-    for_patches(tile, strip, [](auto patch) PSICORE_LAMBDA { write_entries(patch); });
+    write_entries(tile, strip);
     // A pair off the diagonal stands for two entries.
     const Index R = out.cols, own = strip.m - strip.first;
     for (Index r = 0; own < strip.length && r < R; ++r) tile.entries[own][r] /= 2;
@@ -187,8 +188,7 @@ void rbf_pairs_vjp(const RbfTile& tile, ConstView weights, ConstView cotangent,
     double scales[kStripLength];
     for (Index i = 0; i < length; ++i)
       scales[i] = (first + i == m ? 1 : 2) * (P == 1 ? given[0][i] : 1);
-    for_patches(tile, strip,
-                [&](auto patch) PSICORE_LAMBDA { pull_back_entries(patch, scales, rows); });
+    pull_back_entries(tile, strip, scales, rows);
 
     multiply_block(Op::plain, tile.squares.col_range(0, length), entries, Write::add, g.da);
     add_row_products_block(2 * kLn2, tile.a2, entries, g.dsquares.col_range(0, length), Part::all);
