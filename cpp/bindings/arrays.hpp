@@ -7,6 +7,7 @@
 
 #include <algorithm>
 #include <functional>
+#include <numeric>
 #include <optional>
 
 #include "psicore/kernel.hpp"
@@ -51,14 +52,21 @@ class Array : public py::array {
     require_shape(name, {nullptr, size(), 1, 1}, expected_size, 1);
     return in();
   }
+  // With all axes but the last as one
+  ConstView rows() const {
+    const Index cols = shape(ndim() - 1);
+    return {in(), std::accumulate(shape(), shape() + ndim() - 1, Index{1}, std::multiplies()), cols,
+            cols};
+  }
   ConstView matrix() const {
     if (ndim() != 2) throw py::value_error("expected a two-dimensional array");
-    return {in(), shape(0), shape(1), shape(1)};
+    return rows();
   }
-  View writable_matrix() {
-    const ConstView view = matrix();
-    return {out(), view.rows, view.cols, view.stride};
-  }
+  View writable_rows() { return writable(rows()); }
+  View writable_matrix() { return writable(matrix()); }
+
+ private:
+  View writable(ConstView view) { return {out(), view.rows, view.cols, view.stride}; }
 };
 
 using OptionalArray = std::optional<Array>;

@@ -1,6 +1,9 @@
 #include "psicore/kernels.hpp"
 
+#include <limits>
+
 #include "psicore/exact.hpp"
+#include "psicore/extremes.hpp"
 #include "stacks.hpp"
 
 namespace psicore::bindings {
@@ -14,21 +17,50 @@ Pairs pairs_of(const Array& X, const OptionalArray& Y) {
   return Y ? Pairs(X.matrix(), Y->matrix()) : Pairs(X.matrix());
 }
 
+bool all_within(double limit, ConstView A) {
+  const Extremes found = extremes(A);
+  return !found.has_nan && found.low >= -limit && found.high <= limit;
+}
+
+// Writes the kernel's diagonal, which bounds all its values, and tells whether it fits a T.
+// Points that are not finite do not.
 template <class T>
-void write_matrices(const Kernel& kernel, const Array& X, const OptionalArray& Y, py::array& K) {
+bool diagonal_fits(const Kernel& kernel, ConstView X, double* diagonal) {
+  if (!all_within(std::numeric_limits<double>::max(), X)) return false;
+  kernel.diag(X, diagonal);
+  return all_within(std::numeric_limits<T>::max(), {diagonal, 1, X.rows, X.rows});
+}
+
+template <class T>
+bool write_matrices(const Kernel& kernel, const Array& X, const OptionalArray& Y, py::array& K) {
+  require_memory(double(K.nbytes()) / sizeof(double), "the kernel matrix");
   Operands<double> all(K, 2);
   const auto left = all.in(X, kAny),
              right = Y ? all.in(*Y, kAny) : Stack<const double>{nullptr, left.rows, 0};
-  call_core(kernel_matrices<T>, kernel, all.count, left, right,
-            all.out<T>(K, left.rows, right.rows));
+  const auto write = [&](ConstView all_X, ConstView all_Y, Stack<T> out) {
+    std::vector<double> diagonal(std::max(all_X.rows, all_Y.rows));
+    if (!diagonal_fits<T>(kernel, all_X, diagonal.data())) return false;
+    if (all_Y.data && !diagonal_fits<T>(kernel, all_Y, diagonal.data())) return false;
+    kernel_matrices(kernel, all.count, left, right, out);
+    return true;
+  };
+  return call_core(write, X.rows(), Y ? Y->rows() : ConstView{},
+                   all.out<T>(K, left.rows, right.rows));
 }
 
 void bind_operations(py::module_& module) {
   py::class_<Kernel, py::smart_holder>(module, "Kernel")
       .def("matrix",
            [](const Kernel& kernel, const Array& X, const OptionalArray& Y, py::array& K) {
-             (K.itemsize() == sizeof(float) ? write_matrices<float>
-                                            : write_matrices<double>)(kernel, X, Y, K);
+             return (K.itemsize() == sizeof(float) ? write_matrices<float>
+                                                   : write_matrices<double>)(kernel, X, Y, K);
+           })
+      .def("checked_diag",
+           [](const Kernel& kernel, const Array& X, bool single) -> OptionalArray {
+             const ConstView points = X.rows();
+             Array out = Array::empty({X.shape(), X.shape() + X.ndim() - 1});
+             const auto fits = single ? diagonal_fits<float> : diagonal_fits<double>;
+             return call_core(fits, kernel, points, out.out()) ? OptionalArray(out) : std::nullopt;
            })
       .def("matrix_vjp",
            [](const Kernel& kernel, const Array& G, const Array& X, const OptionalArray& Y) {

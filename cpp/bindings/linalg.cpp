@@ -6,9 +6,10 @@ namespace {
 
 // Calls body(operands, L) in the result's type.
 template <class Body>
-bool with_factor(const py::array& L, const py::array& result, Index core_axes, const Body& body) {
+bool with_factor(const py::array& L, const py::array& result, Index core_axes, const Body& body,
+                 Index rows = kSquare) {
   if (result.ndim() < core_axes) throw py::value_error("the result has too few axes");
-  const auto call = [&](auto operands) { return body(operands, operands.in(L)); };
+  const auto call = [&](auto operands) { return body(operands, operands.in(L, rows)); };
   return result.itemsize() == sizeof(float) ? call(Operands<float>(result, core_axes))
                                             : call(Operands<double>(result, core_axes));
 }
@@ -17,11 +18,6 @@ bool with_factor(const py::array& L, const py::array& result, Index core_axes, c
 
 void bind_linalg(py::module_& module) {
   using py::array;
-  py::enum_<Solve>(module, "Solve")
-      .value("plain", Solve::plain)
-      .value("transposed", Solve::transposed)
-      .value("both", Solve::both);
-
   module.def("cholesky", [](const array& A, array& L, array& status) {
     return with_factor(A, L, 2, [&]<class T>(Operands<T>& all, Stack<const T> a) {
       return call_core(Batched<T>::cholesky, all.count, a, all.out(L, a.rows, a.rows),
@@ -35,10 +31,10 @@ void bind_linalg(py::module_& module) {
                        all.out(result, l.rows, l.rows), all.template out<int>(status).data);
     });
   });
-  module.def("solve", [](Solve kind, const array& L, const array& B, array& X) {
+  module.def("solve", [](int kind, const array& L, const array& B, array& X) {
     return with_factor(L, X, 2, [&]<class T>(Operands<T>& all, Stack<const T> l) {
       const Stack<const T> b = all.in(B, l.rows);
-      return call_core(Batched<T>::solve, all.count, kind, l, b, all.out(X, b.rows, b.cols));
+      return call_core(Batched<T>::solve, all.count, Solve(kind), l, b, all.out(X, b.rows, b.cols));
     });
   });
   module.def("cho_inverse", [](const array& L, array& result) {
@@ -47,9 +43,12 @@ void bind_linalg(py::module_& module) {
     });
   });
   module.def("cho_logdet", [](const array& L, array& result) {
-    return with_factor(L, result, 0, [&]<class T>(Operands<T>& all, Stack<const T> l) {
-      return call_core(Batched<T>::logdet, all.count, l, all.out(result).data);
-    });
+    return with_factor(
+        L, result, 0,
+        [&]<class T>(Operands<T>& all, Stack<const T> l) {
+          return call_core(Batched<T>::logdet, all.count, l, all.out(result).data);
+        },
+        L.shape(L.ndim() - 1) == 1 ? kAny : kSquare);
   });
   module.def(
       "squared_mahalanobis", [](const array& L, const array& x, const array& mean, array& result) {

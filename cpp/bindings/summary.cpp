@@ -5,18 +5,26 @@
 namespace psicore::bindings {
 
 void bind_summary(py::module_& module) {
-  py::enum_<Spread>(module, "Spread")
-      .value("none", Spread::none)
-      .value("square", Spread::square)
-      .value("log", Spread::log);
-  module.def("sum_deviations", [](Spread spread, const Array& x, const OptionalArray& weights,
-                                  const Array& origin) {
+  module.def("summarize", [](int kind, const Array& x, const OptionalArray& weights) {
+    if (x.ndim() < 1 + (Spread(kind) == Spread::outer)) throw py::value_error("x has too few axes");
+    std::vector<Index> shape(x.shape() + 1, x.shape() + x.ndim());
+    Array origin = Array::empty(shape), offset = Array::empty(shape);
     const Index rows = x.shape(0), cols = origin.size();
-    Array sums = Array::empty({Index{2}, cols});
-    call_core(sum_deviations, spread, ConstView{x.in("x", rows * cols), rows, cols, cols},
-              weights ? weights->in("weights", rows) : nullptr, origin.in(),
-              sums.writable_matrix());
+    const Index d = Spread(kind) == Spread::outer ? shape.emplace_back(Index(shape.back())) : 1;
+    Array spread = Array::empty(shape);
+    const double count = call_core(summarize, Spread(kind), ConstView{x.in(), rows, cols, cols},
+                                   weights ? weights->in("weights", rows) : nullptr,
+                                   Summary{origin.out(), offset.out(), {spread.out(), cols, d, d}});
+    return py::make_tuple(count, origin, offset, spread);
+  });
+  module.def("row_sums", [](const Array& A) {
+    const ConstView rows = A.rows();
+    Array sums = Array::empty({A.shape(), A.shape() + A.ndim() - 1});
+    call_core(row_sums, rows, sums.out());
     return sums;
+  });
+  module.def("fit_dirichlet", [](const Array& mean, const Array& spread, Array& alpha) {
+    return call_core(fit_dirichlet, mean.rows(), spread.rows(), alpha.writable_rows());
   });
 }
 

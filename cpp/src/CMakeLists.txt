@@ -1,6 +1,7 @@
 # The core: a library that knows nothing of Python.
 add_library(psicore STATIC
   c_interface.cpp
+  densities/dirichlet_fit.cpp
   densities/summary.cpp
   kernels/composite.cpp
   kernels/exact.cpp

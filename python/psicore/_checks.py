@@ -22,7 +22,7 @@ Domain = Literal[
 ]
 
 _LARGEST = float(np.finfo(np.float64).max)
-LARGEST: dict[type, float] = {np.float64: _LARGEST, np.float32: float(np.finfo(np.float32).max)}
+_DTYPES: dict[type, object] = {kind: np.dtype(kind) for kind in (np.float32, np.float64)}
 
 # The least and the greatest value in each domain
 _ENDS = {
@@ -58,14 +58,14 @@ def array(name: str, value: ArrayLike, domain: Domain = "finite") -> Array:
 def values(name: str, value: Any, domain: Domain = "finite") -> Any:
     """An `array`, or for speed an np.float64 if it is one number."""
     least, greatest = _ENDS[domain]
-    if isinstance(value, float | int) and least <= value <= greatest:
+    if isinstance(value, (float, int)) and least <= value <= greatest:
         return np.float64(value)
     return array(name, value, domain)[()]
 
 
 def require(name: str, found: Any, holds: Any, wanted: str) -> None:
     """Raise for the first entry of `found` where `holds`, which has its leading shape, is false."""
-    if not holds.all():
+    if holds is not np.True_ and not holds.all():
         index = np.unravel_index(np.argmin(holds), holds.shape)
         raise ValueError(
             f"{name} must be {wanted}, but {entry(name, index) if index else 'it'} is "
@@ -115,6 +115,8 @@ def count(name: str, value: Any) -> int:
 
 
 def generator(name: str, seed: Any) -> np.random.Generator:
+    if isinstance(seed, np.random.Generator):
+        return seed
     try:
         # NumPy before 2.2 does not itself look inside a RandomState.
         return np.random.default_rng(getattr(seed, "_bit_generator", seed))
@@ -122,21 +124,22 @@ def generator(name: str, seed: Any) -> np.random.Generator:
         raise ValueError(f"{name} must be a seed or a random generator, not {seed!r}") from error
 
 
-def require_no_overflow(what: str, *results: Array | float) -> None:
+def require_no_overflow(what: str, *results: Array | float, dtype: type = np.float64) -> None:
     """Finite arguments must not give NaN or infinity in silence."""
+    largest = _LARGEST if dtype is np.float64 else float(np.finfo(np.float32).max)
     for result in results:
         if isinstance(result, float):
             finite = math.isfinite(result)
         else:
             low, high, has_nan = _core.extremes(result)
-            finite = not has_nan and low >= -_LARGEST and high <= _LARGEST
+            finite = not has_nan and low >= -largest and high <= largest
         if not finite:
-            raise ValueError(f"{what} overflows float64 at these arguments; rescale them")
+            raise ValueError(f"{what} overflows {dtype.__name__} at these arguments; rescale them")
 
 
 def reals(name: str, value: Any, dtype: type = np.float64) -> NDArray[Any]:
     """`value` as an aligned, C-ordered array, whatever numbers it holds. Never write to it."""
-    if type(value) is not np.ndarray or value.dtype != dtype:
+    if type(value) is not np.ndarray or value.dtype is not _DTYPES[dtype]:
         value = _convert(name, value, dtype)
     flags = value.flags
     result: NDArray[Any] = value if flags.c_contiguous and flags.aligned else value.copy()
@@ -147,6 +150,8 @@ def precision(*values: Any) -> type:
     """float32 if that is what all the arrays hold, and otherwise float64."""
     for value in values:
         dtype = getattr(value, "dtype", None)
+        if dtype is _DTYPES[np.float64]:
+            return np.float64
         if dtype is None and hasattr(value, "dtypes"):  # a DataFrame
             dtype = np.asarray(value).dtype
         if value is not None and getattr(dtype, "char", None) != "f":

@@ -42,12 +42,20 @@ def points(name: str, value: ArrayLike, L: Stack) -> Stack:
 
 
 def batch_shape(**stacks: Stack) -> tuple[int, ...]:
-    shapes = {stack.shape[:-2] for stack in stacks.values() if stack.ndim > 2} or {()}
+    batch: tuple[int, ...] = ()
     try:
-        return shapes.pop() if len(shapes) == 1 else np.broadcast_shapes(*shapes)
+        for stack in stacks.values():
+            if stack.ndim > 2:
+                batch = broadcast(batch, stack.shape[:-2])
     except ValueError:
         found = ", ".join(f"{stack.shape[:-2]} in {name}" for name, stack in stacks.items())
         raise ValueError(f"the leading axes do not broadcast: {found}") from None
+    return batch
+
+
+def broadcast(a: tuple[int, ...], b: tuple[int, ...]) -> tuple[int, ...]:
+    """np.broadcast_shapes, which takes microseconds, only where it is needed."""
+    return np.broadcast_shapes(a, b) if a and b and a != b else a or b
 
 
 def destination(out: Stack | None, shape: tuple[int, ...], *operands: Stack) -> Stack:

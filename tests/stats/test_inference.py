@@ -1,8 +1,10 @@
 import numpy as np
 import pytest
-from numpy.testing import assert_allclose
+from numpy.testing import assert_allclose, assert_array_equal
+from scipy.special import digamma
 
 from psicore import stats as s
+from psicore.stats import _functions as f
 
 COV = np.array([[2.0, 0.6], [0.6, 1.0]])
 TRUTHS = [
@@ -78,6 +80,53 @@ def test_fits_are_maxima_and_respect_weights_batches_and_chunks(truth):
             fitted,
             1e-7 if family in (s.Beta, s.Gamma) else 1e-12,
         )
+
+
+@pytest.mark.every_isa
+@pytest.mark.parametrize("rows", [1, 2, 7, 33, 271, 4500])
+@pytest.mark.parametrize("shape", [(1,), (3,), (2, 5), (17,), (70,)], ids=str)
+@pytest.mark.parametrize("weighted", [False, True])
+def test_summaries_are_the_plain_sums(rows, shape, weighted):
+    rng = np.random.default_rng(rows)
+    x, w = rng.gamma(2, size=(rows, *shape)), rng.random(rows) if weighted else np.ones(rows)
+    mean = np.average(x, axis=0, weights=w)
+    for family, each in [
+        (s.Normal, (x - mean) ** 2),
+        (s.Gamma, np.log(mean / x)),
+        (s.MultivariateNormal, (x - mean)[..., None] * (x - mean)[..., None, :]),
+    ]:
+        summary = family.summarize(x, w if weighted else None)
+        assert summary.count == pytest.approx(w.sum(), rel=1e-14)
+        assert_allclose(summary.mean, mean, rtol=1e-13)
+        assert_allclose(summary.spread, np.tensordot(w, each, 1), rtol=1e-12, atol=1e-14 * rows)
+
+
+@pytest.mark.every_isa
+def test_fitted_shapes_solve_their_equations():
+    a = np.geomspace(1e-3, 1e3, 23)
+    for d in (1, 2, 9):
+        shape = a + (d - 1) / 2
+        spread = d * np.log(shape) - digamma(shape[:, None] - np.arange(d) / 2).sum(axis=1)
+        assert_allclose(f.gamma_shape(spread, d), shape, rtol=1e-10)
+    assert_allclose(f.gamma_shape([1e-200, 1e200], 1), [0.5e200, 1e-200], rtol=1e-12)
+    x = np.random.default_rng(0).dirichlet([0.3, 2, 40, 7], (50, 300))
+    alpha = s.Dirichlet.fit(x).alpha
+    expected_logs = digamma(alpha) - digamma(alpha.sum(axis=1, keepdims=True))
+    assert_allclose(expected_logs, np.log(x).mean(axis=0), rtol=1e-12)
+
+
+@pytest.mark.parametrize("length", [0, 1, 7, 8, 19, 256, 1001])
+def test_row_sums(length):
+    values = np.random.default_rng(length).integers(-9, 9, (2, 3, length))
+    assert_array_equal(f.total(values), values.sum(axis=-1))
+
+
+@pytest.mark.parametrize(("n", "p"), [(0, 0.3), (4, 0.5), (9, 0), (9, 1), (300, 0.02)])
+def test_a_table_of_tails_finds_the_quantiles_of_a_search(n, p):
+    one, batch = s.Binomial(n, p), s.Binomial([n], p)
+    q = np.r_[0, 1, 1e-300, one.cdf(np.arange(5)), one.sf(np.arange(5)), np.linspace(0, 1, 37)]
+    assert_array_equal(one.ppf(q), batch.ppf(q))
+    assert_array_equal(one.isf(q), batch.isf(q))
 
 
 def test_gaussian_fits_match_numpy():

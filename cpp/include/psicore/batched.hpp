@@ -40,7 +40,7 @@ struct Batched {
   // For the rest, all is well if every result is finite.
   static bool solve(Index count, Solve kind, In L, In B, Out X);
   static bool inverse(Index count, In L, Out result);  // (L Lᵀ)⁻¹
-  static bool logdet(Index count, In L, T* result);    // log |L Lᵀ|
+  static bool logdet(Index count, In L, T* result);    // log |L Lᵀ|; an n x 1 L is its diagonal
 
   // |L⁻¹ (x - mean)|², for n x 1 x and mean
   static bool squared_mahalanobis(Index count, In L, In x, In mean, T* result);

@@ -74,6 +74,9 @@ class Assembly {
   virtual ~Assembly() = default;
   virtual void block(Index i, Index j, View K) const = 0;
   virtual void block_vjp(Index i, Index j, ConstView G, BlockGradient gradient) const = 0;
+
+  // Whether a block costs less than a copy of its mirror image. The two must then be equal.
+  virtual bool is_cheap() const { return false; }
 };
 
 struct Term;

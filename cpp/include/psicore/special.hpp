@@ -37,6 +37,7 @@
 #define PSICORE_DENSITY_FUNCTIONS(X) \
   X(stirling_gap, 1)                 \
   X(digamma_gap, 1)                  \
+  X(gamma_shape, 2)                  \
   X(logarithm, 1)                    \
   X(poisson_deviance, 3)             \
   X(dirichlet_term, 3)               \

@@ -27,6 +27,29 @@ V digamma_gap(const V& a) {
   return select(a < 10.0, digamma(a) - log(a), -mul_add(series, square, 0.5 * r));
 }
 
+// The a with Σi (ln a - ψ(a - i / 2)) = spread, over i < d. The left side is nearly inversely
+// proportional to x = a - (d - 1) / 2, so the secant method in the logs of both takes a few steps.
+V gamma_shape(const V& spread, const V& d) {
+  const auto miss = [&](const V& x) {
+    V total = 0.0;
+    for (double i = 0; any(i < d); ++i) {
+      const V a = x + i / 2;
+      total += select(i < d, log1p(0.5 * (d - (i + 1)) / a) - digamma_gap(a), 0.0);
+    }
+    return log(total / spread);
+  };
+  V x = 0.5 / spread, gap = miss(x), step = gap;
+  Mask active = gap.abs() > 1e-13;
+  for (int count = 0; count < 50 && any(active); ++count) {
+    x = select(active, x * exp(step), x);
+    const V new_gap = miss(x);
+    step *= new_gap / (gap - new_gap);
+    gap = new_gap;
+    active = active & (gap.abs() > 1e-13);
+  }
+  return x + 0.5 * (d - 1.0);
+}
+
 PSICORE_INLINE V logarithm(const V& x) { return log(x); }
 
 // (a - 1) ln r - a (r - 1), with r = total x / a: the part of a Dirichlet's log density that
@@ -87,6 +110,7 @@ V binomial_logpmf(const V& n, const V& p, const V& k) {
 
 PSICORE_LOOP(stirling_gap, map<stirling_gap>)
 PSICORE_LOOP(digamma_gap, map<digamma_gap>)
+PSICORE_LOOP(gamma_shape, map<gamma_shape>)
 PSICORE_LOOP(logarithm, map<logarithm>)
 PSICORE_LOOP(poisson_deviance, map<poisson_deviance>)
 PSICORE_LOOP(dirichlet_term, map<dirichlet_term>)

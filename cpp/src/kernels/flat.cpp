@@ -25,6 +25,8 @@ class FlatAssembly final : public Assembly {
     *g.parameters += total;
   }
 
+  bool is_cheap() const override { return true; }
+
  private:
   // The entries at which white noise meets itself
   template <class Body>

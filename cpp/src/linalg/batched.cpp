@@ -4,10 +4,12 @@
 #include <algorithm>
 #include <atomic>
 #include <cmath>
+#include <numeric>
 
 #include "linalg/diagonal.hpp"
 #include "linalg/lanes.hpp"
 #include "linalg/triangles.hpp"
+#include "psicore/special.hpp"
 #include "runtime/parallel.hpp"
 #include "runtime/sizes.hpp"
 
@@ -20,7 +22,7 @@ constexpr double kEntryCost = 8;      // moving a number through memory, in mult
 constexpr Index kSharedColumns = 96;  // solved together where matrices share their factor
 
 // The most rows at which one matrix to a lane is the faster way, as measured with AVX2.
-constexpr Index kLaneRows = 63, kLaneRowsForUpdates = 127, kLaneRowsForDistances = 30;
+constexpr Index kLaneRows = 63, kLaneRowsForUpdates = 127, kLaneRowsForOnePass = 30;
 constexpr Index kLaneColumns = 7;  // of B or V; more fill a vector by themselves
 
 // One or two matrices leave most lanes idle, which only tiny ones can afford.
@@ -148,7 +150,9 @@ template <class T>
 bool Batched<T>::solve(Index count, Solve kind, In L, In B, Out X) {
   const Index n = L.rows, width = B.cols;
   if (n == 0 || width == 0) return true;
-  const bool in_lanes = width <= kLaneColumns && suits_lanes(count, n);
+  const bool one_pass = width == 1 && kind != Solve::both && L.step != 0;
+  const bool in_lanes =
+      width <= kLaneColumns && suits_lanes(count, n, one_pass ? kLaneRowsForOnePass : kLaneRows);
   const auto solve_range = [&](Range range) {
     if (width > kLaneColumns) {
       for (Index i = range.first; i < range.end; ++i) {
@@ -181,11 +185,23 @@ bool Batched<T>::inverse(Index count, In L, Out result) {
 
 template <class T>
 bool Batched<T>::logdet(Index count, In L, T* result) {
+  const Index n = L.rows, step = L.cols == 1 ? 1 : n + 1;
   const auto sum_range = [&](Range range) {
-    PSICORE_DISPATCH(Lanes<T>::logdet)(range, L, result);
+    const Index size = (range.end - range.first) * n;
+    const std::unique_ptr<double[]> logs(new double[size]);
+    for (Index i = range.first, at = 0; i < range.end; ++i) {
+      const T* pivots = L[i].data;
+      for (Index k = 0; k < n; ++k) logs[at++] = std::abs(pivots[k * step]);
+    }
+    const special::Sequence<const double> pivots{logs.get()};
+    special::evaluate(special::Function::logarithm, size, &pivots, {logs.get()});
+    for (Index i = range.first; i < range.end; ++i) {
+      const double* own = logs.get() + (i - range.first) * n;
+      result[i] = T(2 * std::reduce(own, own + n));
+    }
     return all_finite(range, Out{result, 1, 1});
   };
-  return for_ranges(count, Index(std::sqrt(8.0 * L.rows)), true, 40.0 * L.rows, sum_range);
+  return for_ranges(count, Index(std::sqrt(8.0 * n)), false, 40.0 * n, sum_range);
 }
 
 template <class T>
@@ -200,7 +216,7 @@ bool Batched<T>::squared_mahalanobis(Index count, In L, In x, In mean, T* result
     for (Index k = 0; k < n; ++k) total += double(*z[k]) * *z[k];
     result[i] = T(total);
   };
-  const bool in_lanes = suits_lanes(count, n, L.step == 0 ? kLaneRows : kLaneRowsForDistances);
+  const bool in_lanes = suits_lanes(count, n, L.step == 0 ? kLaneRows : kLaneRowsForOnePass);
   const auto measure_range = [&](Range range) {
     if (in_lanes) {
       PSICORE_DISPATCH(Lanes<T>::squared_mahalanobis)(range, L, x, mean, result);

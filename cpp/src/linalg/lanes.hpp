@@ -22,8 +22,6 @@ PSICORE_PER_ISA(template <class T> struct Lanes {
   static void inverse(Range range, In L, Out result);
   static void squared_mahalanobis(Range range, In L, In x, In mean, T * result);
 
-  // These two take any size.
-  static void logdet(Range range, In L, T * result);
   static bool all_finite(const T* values, Index count);
 };)
 

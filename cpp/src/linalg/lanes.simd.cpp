@@ -1,7 +1,6 @@
 #include "linalg/lanes.hpp"
 
 #include "linalg/pivots.hpp"
-#include "simd/elementary.hpp"
 #include "simd/transpose.hpp"
 
 namespace psicore::PSICORE_ISA {
@@ -214,26 +213,6 @@ void Lanes<T>::squared_mahalanobis(Range range, In factors, In points, In means,
     const Index left = range.end - range.first;
     left >= V::kSize ? total.store(result + range.first)
                      : Span<1, false, T>{range.first, left}.store(result, total);
-  }
-}
-
-template <class T>
-void Lanes<T>::logdet(Range range, In L, T* result) {
-  using V = Vec<2>;
-  for (; range.first < range.end; range.first += V::kSize) {
-    const T* matrices[V::kSize];
-    for (int l = 0; l < V::kSize; ++l)
-      matrices[l] = L[smaller(range.first + l, range.end - 1)].data;
-    V total = 0.0;
-    for (Index i = 0; i < L.rows; ++i) {
-      double pivots[V::kSize];
-      PSICORE_UNROLLED for (int l = 0; l < V::kSize; ++l) pivots[l] = matrices[l][i * (L.rows + 1)];
-      total += log(V::load(pivots).abs());
-    }
-    double totals[V::kSize];
-    (2.0 * total).store(totals);
-    for (Index l = 0; l < smaller(V::kSize, range.end - range.first); ++l)
-      result[range.first + l] = T(totals[l]);
   }
 }
 

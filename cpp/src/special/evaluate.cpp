@@ -69,6 +69,7 @@ void evaluate_any(Function function, Index count, const Sequence<const T>* argum
     for (Index i = 0; i < count; ++i) evaluate_block(entry, i, 1, arguments, out);
     return;
   }
+  if (count <= kSpecialBlock) return evaluate_block(entry, 0, count, arguments, out);
   constexpr double kCost[] = {60, 400, 1500};  // of an element, by arity
   const Job job{ceil_div(count, kSpecialBlock), kCost[entry.arity - 1] * count};
   parallel_for(job, [&](Index task, int) {

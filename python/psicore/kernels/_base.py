@@ -29,42 +29,45 @@ class Kernel(ABC):
         """The matrix of k(X[i], Y[j]), or without Y the covariance of the points X."""
         dtype = _checks.precision(X, Y)
         X, Y = _points(X, Y)
-        shape = _matrix_shape(X, Y)
-        _core.require_memory(math.prod(shape), "the kernel matrix")
-        self._require_in_range(dtype, X, Y)
-        K: Array = np.empty(shape, dtype)
-        self._native.matrix(X, Y, K)
+        K: Array = np.empty(_matrix_shape(X, Y), dtype)
+        if not self._native.matrix(X, Y, K):
+            _blame(dtype, X, Y)
         return K
 
     def diag(self, X: ArrayLike) -> Array:
         """k(X[i], X[i]) for each row."""
-        dtype, (X, _) = _checks.precision(X), _points(X, None)
-        return self._diag_in_range(dtype, X).reshape(X.shape[:-1]).astype(dtype, copy=False)
+        dtype, X = _checks.precision(X), _stack("X", X)
+        single = dtype is np.float32
+        if (diagonal := self._native.checked_diag(X, single)) is None:
+            _blame(dtype, X)
+        return diagonal.astype(dtype) if single else diagonal
 
     def matmul(self, V: ArrayLike, X: ArrayLike, Y: ArrayLike | None = None) -> Array:
         """k(X, Y) @ V, without storing the matrix."""
-        dtype, (X, Y), V = _checks.precision(V, X, Y), _points(X, Y), _checks.array("V", V)
-        *batch, rows, inner = _matrix_shape(X, Y)
-        columns = V[:, None] if V.ndim == 1 else V
-        if columns.shape[-2:-1] != (inner,):
+        dtype, (X, Y), V = _checks.precision(V, X, Y), _finite_points(X, Y), _checks.array("V", V)
+        columns, right = V[:, None] if V.ndim == 1 else V, X if Y is None else Y
+        if columns.shape[-2:-1] != ((inner := right.shape[-2]),):
             raise ValueError(f"V must have shape ({inner},) or (..., {inner}, k), not {V.shape}")
-        shape = batch_shape(X=np.empty((*batch, 0, 0)), V=columns)
-        result: Array = np.empty((*shape, rows, columns.shape[-1]), dtype)
-        for index, operands in _each(shape, X, Y, columns):
-            result[index] = self._native.product(*operands)
-        _checks.require_no_overflow("the product", np.asarray(result, np.float64))
-        return result[..., 0] if V.ndim == 1 else result
+        if batch := batch_shape(X=X, Y=right, V=columns):
+            result = np.empty((*batch, X.shape[-2], columns.shape[-1]))
+            for index, operands in _each(batch, X, Y, columns):
+                result[index] = self._native.product(*operands)
+        else:
+            result = self._native.product(X, Y, columns)
+        _checks.require_no_overflow("the product", result, dtype=dtype)
+        return (result[..., 0] if V.ndim == 1 else result).astype(dtype, copy=False)
 
     def vjp(self, G: ArrayLike, X: ArrayLike, Y: ArrayLike | None = None) -> dict[str, Any]:
         """The gradient of sum(G * k(X, Y)), under "kernel", "X" and, if it was given, "Y"."""
-        dtype, (X, Y) = _checks.precision(G, X, Y), _points(X, Y)
+        dtype, (X, Y) = _checks.precision(G, X, Y), _finite_points(X, Y)
         G = _checks.shaped("G", G, _matrix_shape(X, Y))
         batch, dparams = G.shape[:-2], np.zeros(self._flat.size)
         dX, dY = (np.zeros((*batch, rows, X.shape[-1])) for rows in G.shape[-2:])
         for index, operands in _each(batch, G, X, Y):
             dX[index], dY[index], share = self._native.matrix_vjp(*operands)
             dparams += share
-        _checks.require_no_overflow("the kernel's gradient", dX, dY, dparams)
+        _checks.require_no_overflow("the kernel's gradient", dX, dY, dtype=dtype)
+        _checks.require_no_overflow("the kernel's gradient", dparams)
         grads = {
             "kernel": self._unflatten(dparams),
             "X": sum_to(X.shape, dX).astype(dtype, copy=False),
@@ -73,8 +76,9 @@ class Kernel(ABC):
 
     def diag_vjp(self, G: ArrayLike, X: ArrayLike) -> dict[str, Any]:
         """The gradient of sum(G * k.diag(X)), under "kernel" and "X"."""
-        dtype, (X, _) = _checks.precision(G, X), _points(X, None)
-        dX, dparams = self._native.diag_vjp(_checks.shaped("G", G, X.shape[:-1]), _rows(X))
+        dtype, (X, _) = _checks.precision(G, X), _finite_points(X, None)
+        G = _checks.shaped("G", G, X.shape[:-1])
+        dX, dparams = self._native.diag_vjp(G, X.reshape(G.size, X.shape[-1]))
         return {
             "kernel": self._unflatten(dparams),
             "X": dX.reshape(X.shape).astype(dtype, copy=False),
@@ -180,17 +184,6 @@ class Kernel(ABC):
         kernel = object.__new__(type(self))
         vars(kernel).update(self.__getstate__(), **attributes)
         return kernel
-
-    def _require_in_range(self, dtype: type, X: Array, Y: Array | None) -> None:
-        """No entry of a covariance exceeds the largest on its diagonal."""
-        for points in (X,) if Y is None else (X, Y):
-            self._diag_in_range(dtype, points)
-
-    def _diag_in_range(self, dtype: type, X: Array) -> Array:
-        _, largest, has_nan = _core.extremes(diagonal := self._native.diag(_rows(X)))
-        if has_nan or largest > _checks.LARGEST[dtype]:
-            raise ValueError(f"the kernel overflows {dtype.__name__} at these points; rescale them")
-        return diagonal
 
 
 class _Composite(Kernel):
@@ -301,18 +294,28 @@ def require_kernel(kernel: object, name: str = "kernel") -> None:
         raise TypeError(f"{name} must be a psicore kernel such as RBF(), not {kernel!r}")
 
 
+def _stack(name: str, value: ArrayLike) -> Array:
+    points = _checks.reals(name, value)
+    if points.ndim < 2:
+        raise ValueError(f"{name} must have shape (..., rows, columns), not {points.shape}")
+    return points
+
+
 def _points(X: ArrayLike, Y: ArrayLike | None) -> tuple[Array, Array | None]:
-    X, Y = _checks.array("X", X), None if Y is None else _checks.array("Y", Y)
-    for name, points in (("X", X), ("Y", Y)):
-        if points is not None and points.ndim < 2:
-            raise ValueError(f"{name} must have shape (..., rows, columns), not {points.shape}")
+    X, Y = _stack("X", X), None if Y is None else _stack("Y", Y)
     if Y is not None and Y.shape[-1] != X.shape[-1]:
         raise ValueError(f"Y has {Y.shape[-1]} columns, but X has {X.shape[-1]}")
     return X, Y
 
 
-def _rows(X: Array) -> Array:
-    return X if X.ndim == 2 else X.reshape(math.prod(X.shape[:-1]), X.shape[-1])
+def _finite_points(X: ArrayLike, Y: ArrayLike | None) -> tuple[Array, Array | None]:
+    return _points(_checks.array("X", X), None if Y is None else _checks.array("Y", Y))
+
+
+def _blame(dtype: type, X: Array, Y: Array | None = None) -> NoReturn:
+    """Say why the core refused these points."""
+    _finite_points(X, Y)
+    raise ValueError(f"the kernel overflows {dtype.__name__} at these points; rescale them")
 
 
 def _matrix_shape(X: Array, Y: Array | None) -> tuple[int, ...]:

@@ -10,7 +10,7 @@ from typing import ClassVar, Self
 import numpy as np
 from numpy.typing import ArrayLike
 
-from psicore import _checks, _core
+from psicore import _core
 from psicore._checks import Array
 from psicore.kernels._elementary import Dimensions, Elementary, Names
 
@@ -50,10 +50,6 @@ class Stationary(Elementary):
     def _spread(self, X: Array) -> Array:
         self.diag(X[:0])  # checks the sizes
         return np.std((X - X[0])[:, self._columns], axis=0)
-
-    def _require_in_range(self, dtype: type, X: Array, Y: Array | None) -> None:
-        if self.variance > _checks.LARGEST[dtype]:
-            super()._require_in_range(dtype, X, Y)
 
 
 class RBF(Stationary):

@@ -16,19 +16,19 @@ from psicore._stacks import (
     squares,
 )
 
-LONG_DIAGONAL = 32  # beyond it, the entries themselves fill the vectors, as 1 x 1 factors
+PLAIN, TRANSPOSED, BOTH = range(3)  # psicore::Solve
 
 
 def solve_triangular(
     L: ArrayLike, B: ArrayLike, *, transposed: bool = False, out: Stack | None = None
 ) -> Stack:
     """L⁻¹ B, or L⁻ᵀ B if `transposed`, for B of shape (n,) or (..., n, k)."""
-    return _solve(_core.Solve.transposed if transposed else _core.Solve.plain, L, B, out)
+    return _solve(TRANSPOSED if transposed else PLAIN, L, B, out)
 
 
 def cho_solve(L: ArrayLike, B: ArrayLike, *, out: Stack | None = None) -> Stack:
     """(L Lᵀ)⁻¹ B, for B of shape (n,) or (..., n, k)."""
-    return _solve(_core.Solve.both, L, B, out)
+    return _solve(BOTH, L, B, out)
 
 
 def cho_inverse(L: ArrayLike, *, out: Stack | None = None) -> Stack:
@@ -42,16 +42,19 @@ def cho_inverse(L: ArrayLike, *, out: Stack | None = None) -> Stack:
 
 def cho_logdet(L: ArrayLike, *, out: Stack | None = None) -> Stack:
     """log det(L Lᵀ). Only the diagonal is read."""
-    if type(L) is np.ndarray and L.ndim > 1 and L.shape[-1] == L.shape[-2] > LONG_DIAGONAL:
-        entries = _checks.reals("L", L.diagonal(0, -2, -1), _checks.precision(L))
-        if _core.cho_logdet(entries[..., None, None], logs := np.empty_like(entries)):
-            result = destination(out, L.shape[:-2], logs)
-            logs.sum(-1, out=result)
-            return result[()] if out is None else deliver(result, out)
-    L = squares("L", L, _checks.precision(L))
-    result = destination(out, L.shape[:-2], L)
-    if not _core.cho_logdet(L, result):
-        _blame(L)
+    dtype = _checks.precision(L)
+    if (
+        type(L) is np.ndarray
+        and L.ndim > 1
+        and L.shape[-1] == L.shape[-2]
+        and not L.flags.c_contiguous
+    ):
+        pivots = _checks.reals("L", L.diagonal(0, -2, -1), dtype)[..., None]
+    else:
+        pivots = squares("L", L, dtype)
+    result = destination(out, pivots.shape[:-2], pivots)
+    if not _core.cho_logdet(pivots, result):
+        _blame(squares("L", L, dtype))
     return result[()] if out is None else deliver(result, out)
 
 
@@ -68,7 +71,7 @@ def squared_mahalanobis(
     return result[()] if out is None else deliver(result, out)
 
 
-def _solve(kind: _core.Solve, L: ArrayLike, B: ArrayLike, out: Stack | None) -> Stack:
+def _solve(kind: int, L: ArrayLike, B: ArrayLike, out: Stack | None) -> Stack:
     L = squares("L", L, _checks.precision(L, B))
     B, is_vector = columns("B", B, L)
     X = destination(out, batch_shape(L=L, B=B) + B.shape[-2 : -1 if is_vector else None], L, B)

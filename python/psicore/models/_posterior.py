@@ -82,7 +82,7 @@ class Posterior:
 
     def mean(self, X: Array, var: Array | None = None) -> Array:
         if var is None:
-            return self.kernel._native.product(X, self.Z, self.weights)
+            return self.kernel.matmul(self.weights, X, self.Z)
         none = np.empty((0, len(self.Z), len(self.Z)))
         result = np.empty((len(X), self.weights.shape[1]))
         for rows in chunks(len(X), len(self.Z)):
@@ -98,12 +98,8 @@ class Posterior:
         mean, variance = np.empty((2, len(X), self.weights.shape[1]))
         for rows in chunks(len(X), len(self.Z)):
             if var is None:
-                psi0, psi1 = (
-                    self.kernel._native.diag(X[rows]),
-                    np.empty((len(self.Z), len(X[rows]))),
-                )
-                self.kernel._native.matrix(self.Z, X[rows], psi1)
-                left, spread = psi0[None], np.zeros(1)
+                psi1 = self.kernel(self.Z, X[rows])
+                left, spread = self.kernel.diag(X[rows])[None], np.zeros(1)
             else:
                 psi0, by_row, explained = _core.row_moments(
                     self.kernel._native, X[rows], var[rows], self.Z, explaining

@@ -8,6 +8,7 @@ from numpy.typing import ArrayLike
 
 from psicore import _checks, linalg
 from psicore._checks import Domain
+from psicore._stacks import broadcast
 
 Values = Any  # an array, or one np.float64
 Shape = tuple[int, ...]
@@ -28,22 +29,18 @@ class Distribution(ABC):
     _event_axes: ClassVar[dict[str, int]] = {}  # of the parameters that have any
 
     def _define(self, **params: Values) -> None:
-        shapes = {
-            name: value.shape[: value.ndim - self._event_axes.get(name, 0)]
-            for name, value in params.items()
-        }
-        distinct = set(shapes.values()) - {()} or {()}
-        try:
-            batch = distinct.pop() if len(distinct) == 1 else np.broadcast_shapes(*distinct)
-        except ValueError:
-            found = ", ".join(f"{shape} in {name}" for name, shape in shapes.items())
-            raise ValueError(f"the batch shapes do not broadcast: {found}") from None
-        params = {name: frozen(value) for name, value in params.items()}
-        vars(self).update(
-            {name: value for name, value in params.items() if not hasattr(type(self), name)},
-            params=params,
-            batch_shape=batch,
-        )
+        batch: Shape = ()
+        for name, value in params.items():
+            if isinstance(value, np.ndarray):
+                params[name] = frozen(value)
+                own = value.shape[: value.ndim - self._event_axes.get(name, 0)]
+                try:
+                    batch = broadcast(batch, own)
+                except ValueError:
+                    raise ValueError(
+                        f"the batch shapes do not broadcast: {own} in {name}, and {batch} before it"
+                    ) from None
+        vars(self).update(params, params=params, batch_shape=batch)
 
     @abstractmethod
     def mean(self) -> Values: ...
@@ -62,7 +59,7 @@ class Distribution(ABC):
         """Draws. As in NumPy, the batch must broadcast to `size`, and event axes follow it."""
         try:
             shape = self.batch_shape if size is None else np.empty(size, _NO_BYTES).shape
-            fits = not self.batch_shape or np.broadcast_shapes(shape, self.batch_shape) == shape
+            fits = broadcast(shape, self.batch_shape) == shape
         except (TypeError, ValueError):
             fits = False
         if not fits:
@@ -93,9 +90,11 @@ class Distribution(ABC):
 
     def _full(self, values: Values, event_axes: int = 0) -> Values:
         """Broadcast to the whole batch."""
-        return np.broadcast_to(
-            values, self.batch_shape + np.shape(values)[np.ndim(values) - event_axes :]
-        ).copy()[()]
+        if isinstance(values, float) and not self.batch_shape:
+            return np.float64(values)
+        result = np.empty(self.batch_shape + (values.shape[-event_axes:] if event_axes else ()))
+        result[...] = values
+        return result[()]
 
     def _points(
         self, x: ArrayLike, event: Shape = (), name: str = "x", domain: Domain = "a number"
@@ -106,7 +105,7 @@ class Distribution(ABC):
             raise ValueError(
                 f"{name} must have shape (..., {', '.join(map(str, event))}), not {points.shape}"
             )
-        if any(
+        if self.batch_shape and any(
             n != m and 1 not in (n, m)
             for n, m in zip(points.shape[:axes][::-1], self.batch_shape[::-1], strict=False)
         ):
@@ -227,7 +226,7 @@ def vectors(
 def is_symmetric(A: Values, slack: float) -> Values:
     if (A.mT == A).all():
         return np.ones(A.shape[:-2], bool)
-    root = np.sqrt(abs(np.diagonal(A, axis1=-2, axis2=-1)))
+    root = np.sqrt(abs(diagonal(A)))
     return (abs(A - A.mT) <= slack * root[..., None] * root[..., None, :]).all(axis=(-2, -1))
 
 
@@ -239,18 +238,20 @@ def definite(name: str, value: ArrayLike, size: int | None = None) -> tuple[Valu
             f"{name} must have shape (..., {size or 'd'}, {size or 'd'}), not {A.shape}"
         )
     L, info = linalg.cholesky_ex(A)
-    _checks.require(name, A, is_symmetric(A, SLACK[_checks.precision(value)]), "symmetric")
-    _checks.require(name, A, info == 0, "positive definite")
+    if A.tobytes() != A.mT.tobytes():
+        _checks.require(name, A, is_symmetric(A, SLACK[_checks.precision(value)]), "symmetric")
+    _checks.require(name, A, info[()] == 0, "positive definite")
     return A, L
 
 
 def only_one(**options: Any) -> None:
-    if sum(value is not None for value in options.values()) > 1:
+    first, second = options.values()
+    if first is not None and second is not None:
         raise TypeError(f"give {' or '.join(options)}, not both")
 
 
 def diagonal(A: Values) -> Values:
-    return np.diagonal(A, axis1=-2, axis2=-1)
+    return A.diagonal(0, -2, -1)
 
 
 def outer(u: Values, v: Values) -> Values:

@@ -23,6 +23,7 @@ from psicore.stats._summary import Summary, observations, summarised
 
 # P(X ≤ k) is 1 - I_p(k + 1, n - k).
 _TAILS = (special.betaincc, special.log_betaincc), (special.betainc, special.log_betainc)
+FEW_COUNTS = 500  # whose tails all together take less time than one search
 
 
 class Binomial(Discrete, Univariate, ExponentialFamily):
@@ -86,6 +87,11 @@ class Binomial(Discrete, Univariate, ExponentialFamily):
         )[()]
 
     def _quantile(self, q: Values, upper: bool) -> Values:
+        if not self.batch_shape and self.n < FEW_COUNTS + q.size:
+            k = np.arange(self.n)
+            tails, sign = _TAILS[upper][False](k + 1, self.n - k, self.p), -1 if upper else 1
+            found = np.searchsorted(sign * tails, sign * q - _slack(q))
+            return np.where((q == 1 - upper) & (self.p > 0), self.n, found)[()]
         # Cornish and Fisher's guess is seldom off by one. From there the steps double, then halve.
         shape = np.broadcast_shapes(self.batch_shape, q.shape)
         n, p, q = (np.broadcast_to(part, shape).ravel() for part in (self.n, self.p, q))
@@ -240,9 +246,13 @@ def expectation(n: Values, p: Values, function: Callable[[Values, Values], Value
 
 
 def reaches(tail: Values, q: Values, upper: bool) -> Values:
-    """Whether a tail has come to q. A tie must not be lost to the tail's rounding."""
-    slack = 1e-13 * np.minimum(q, 1 - q)
-    return tail <= q + slack if upper else tail >= q - slack
+    """Whether a tail has come to q."""
+    return tail <= q + _slack(q) if upper else tail >= q - _slack(q)
+
+
+def _slack(q: Values) -> Values:
+    """A tie must not be lost to the tail's rounding."""
+    return 1e-13 * np.minimum(q, 1 - q)
 
 
 def successes_and_failures(x: Values, n: ArrayLike) -> Values:
@@ -262,7 +272,7 @@ def as_counts(x: Values, n: Values) -> tuple[Values, Values]:
 
 def trials(n: Values) -> Any:
     _checks.require("n", n, n < 2.0**63, "below 2⁶³ to draw samples")
-    return n.astype(np.int64)
+    return n.astype(np.int64) if n.ndim else int(n)
 
 
 def _frequencies(summary: Summary) -> Values:

@@ -4,15 +4,15 @@ from typing import Any
 
 import numpy as np
 
+from psicore import _core
 from psicore._core import special_ufuncs as _make
-from psicore._stacks import times
 
 LOG_2PI = float(np.log(2 * np.pi))
 LEAST_PLAIN_SHAPE = 0.1  # below it, a gamma draw may underflow
-_ONES = np.ones(256)
 
 stirling_gap = _make.stirling_gap("ln a! - (a ln a - a)")
 digamma_gap = _make.digamma_gap("ψ(a) - ln a")
+gamma_shape = _make.gamma_shape("gamma_shape(s, d): the a with Σi<d (ln a - ψ(a - i / 2)) = s")
 log = _make.logarithm("ln x, faster than NumPy's and without its warnings")
 deviance = _make.poisson_deviance("deviance(a, u, v): a ln(a / x) + x - a, with x = u v")
 dirichlet_term = _make.dirichlet_term(
@@ -52,8 +52,6 @@ def log_gamma_draws(a: Any, shape: tuple[int, ...], rng: np.random.Generator) ->
     return np.log(rng.standard_gamma(a + 1, shape)) - rng.standard_exponential(shape) / a
 
 
-@np.errstate(invalid="ignore")
 def total(values: Any) -> Any:
     """The sum over the last axis; NumPy's own is slow when that is short."""
-    length = values.shape[-1]
-    return times(values, _ONES[:length] if length <= len(_ONES) else np.ones(length))
+    return _core.row_sums(np.ascontiguousarray(values, float))[()]

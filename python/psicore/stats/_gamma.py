@@ -114,7 +114,7 @@ class Gamma(Continuous, Univariate, ExponentialFamily):
             return np.where(t < TINY, np.exp(log_t + np.log(self.scale)), t * self.scale)[()]
 
     def _draw(self, shape: Shape, rng: np.random.Generator) -> Values:
-        if np.all(self.a > f.LEAST_PLAIN_SHAPE):
+        if (self.a > f.LEAST_PLAIN_SHAPE).all():
             return rng.standard_gamma(self.a, shape) * self.scale
         return np.exp(f.log_gamma_draws(self.a, shape, rng) + np.log(self.scale))
 
@@ -251,19 +251,5 @@ class Wishart(Continuous, ExponentialFamily):
 
 
 def _shape_for(summary: Summary, d: int) -> Values:
-    """The a with Σi (ln a - ψ(a - i / 2)) equal to the mean spread.
-
-    The left side is nearly inversely proportional to a - (d - 1) / 2, by a factor that changes
-    slowly; so the secant method in the logs of both converges in a few steps.
-    """
     require_spread(summary.spread)
-    target, above = np.log(summary.spread / summary.count), np.arange(d) / 2
-
-    def miss(log_excess: Values) -> Values:
-        shapes = np.exp(log_excess)[..., None] + above
-        return np.log(f.total(np.log1p(above[::-1] / shapes) - f.digamma_gap(shapes))) - target
-
-    x = -target
-    while abs(gap := miss(x)).max(initial=0) > 1e-13 * (1 + abs(target).max(initial=0)):
-        x = x - gap * 1e-5 / (miss(x + 1e-5) - gap)
-    return np.exp(x) + above[-1]
+    return f.gamma_shape(summary.spread / summary.count, float(d))

@@ -31,7 +31,9 @@ class LinearGaussian:
         self._mapped = frozen(A @ prior.factor)
         self.prior = prior
         factor = linalg.cholesky_update(self._noise_factor, self._mapped)
-        self.marginal = MultivariateNormal._from_factor(apply(A, prior.loc) + shift, factor)
+        self.marginal = MultivariateNormal._unchecked(
+            apply(A, prior.loc) + shift, factor @ factor.mT, factor
+        )
 
     def posterior(self, y: ArrayLike) -> MultivariateNormal:
         """The distribution of x given y."""

@@ -1,11 +1,13 @@
 """Gaussians."""
 
+from functools import cached_property
 from typing import Any, ClassVar, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from psicore import _checks, _core, linalg
+from psicore._stacks import broadcast
 from psicore.stats import _functions as f
 from psicore.stats._base import (
     Continuous,
@@ -119,17 +121,20 @@ class MultivariateNormal(Continuous, ExponentialFamily):
         size = mean.shape[-1]
         if precision is not None:
             cov = linalg.cho_inverse(definite("precision", precision, size)[1])
-        cov, factor = definite("cov", np.eye(size) if cov is None else cov, size)
-        self._define(mean=mean, cov=cov)
-        vars(self).update(factor=frozen(factor))
+        self._set(mean, *definite("cov", np.eye(size) if cov is None else cov, size))
 
     @classmethod
-    def _from_factor(cls, mean: Values, factor: Values) -> Self:
+    def _unchecked(cls, mean: Values, cov: Values, factor: Values) -> Self:
         """The factor may hold digits that the covariance cannot."""
         result = object.__new__(cls)
-        result._define(mean=mean, cov=factor @ factor.mT)
-        vars(result).update(factor=frozen(factor))
+        result._set(mean, cov, factor)
         return result
+
+    def _set(self, mean: Values, cov: Values, factor: Values) -> None:
+        self._define(mean=mean, cov=cov)
+        attributes = vars(self)
+        del attributes["mean"], attributes["cov"]  # they would hide the methods
+        attributes["factor"] = frozen(factor)
 
     @property
     def loc(self) -> Values:
@@ -141,7 +146,7 @@ class MultivariateNormal(Continuous, ExponentialFamily):
 
     def logpdf(self, x: ArrayLike) -> Values:
         distances = squared_distances(self.factor, self._points(x, self.loc.shape[-1:]), self.loc)
-        return (distances + self._log_volume()) * -0.5
+        return (distances + self._log_volume) * -0.5
 
     def mean(self) -> Values:
         return self._full(self.loc, 1)
@@ -155,7 +160,7 @@ class MultivariateNormal(Continuous, ExponentialFamily):
         return self._full(diagonal(self.params["cov"]), 1)
 
     def entropy(self) -> Values:
-        return self._full((self.loc.shape[-1] + self._log_volume()) / 2)
+        return self._full((self.loc.shape[-1] + self._log_volume) / 2)
 
     def marginal(self, indices: ArrayLike) -> Self:
         """The distribution of these entries."""
@@ -196,11 +201,10 @@ class MultivariateNormal(Continuous, ExponentialFamily):
     ) -> Self:
         """By maximum likelihood. `unbiased` divides by the total weight less one."""
         summary = summarised(cls, x, weights, "outer")
-        return cls(
-            summary.mean,
-            definite("the covariance of x", summary.spread / _divisor(summary, unbiased))[0],
-        )
+        cov = summary.spread / _divisor(summary, unbiased)
+        return cls._unchecked(summary.mean, *definite("the covariance of x", cov))
 
+    @cached_property
     def _log_volume(self) -> Values:
         return linalg.cho_logdet(self.factor) + self.loc.shape[-1] * f.LOG_2PI
 
@@ -226,7 +230,7 @@ class MultivariateNormal(Continuous, ExponentialFamily):
 
 def squared_distances(factor: Values, x: Values, mean: Values) -> Values:
     """Like linalg.squared_mahalanobis, but infinite where that would complain."""
-    result = np.empty(np.broadcast_shapes(factor.shape[:-2], x.shape[:-1], mean.shape[:-1]))
+    result = np.empty(broadcast(broadcast(factor.shape[:-2], mean.shape[:-1]), x.shape[:-1]))
     if not _core.squared_mahalanobis(factor, x[..., None], mean[..., None], result):
         result[np.isnan(result)] = np.inf
     return result[()]

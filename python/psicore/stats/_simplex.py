@@ -6,7 +6,7 @@ from typing import ClassVar, Self
 import numpy as np
 from numpy.typing import ArrayLike
 
-from psicore import _checks, special
+from psicore import _checks, _core, special
 from psicore._stacks import times
 from psicore.stats import _functions as f
 from psicore.stats._base import (
@@ -23,7 +23,6 @@ from psicore.stats._summary import Summary, observations, require_spread, summar
 
 _TAILS = (special.betainc, special.log_betainc), (special.betaincc, special.log_betaincc)
 _ALL_BUT_ONE = 1 - np.eye(32)
-MOST_NEWTON_STEPS = 200
 MILD_TOTAL = 100  # of alpha, below which the textbook density cancels less than two digits
 
 
@@ -59,7 +58,8 @@ class Dirichlet(Continuous, ExponentialFamily):
         return self.mean() * (others(self.alpha) / self._total) / (self._total + 1)
 
     def cov(self) -> Values:
-        return with_diagonal(-outer(self.mean(), self.mean() / (self._total + 1)), self.var())
+        mean = self.mean()
+        return with_diagonal(outer(mean, mean / (-1 - self._total)), self.var())
 
     def mode(self) -> Values:
         """Entries whose alpha is at most 1 are zero; NaN if no single point is highest."""
@@ -98,37 +98,18 @@ class Dirichlet(Continuous, ExponentialFamily):
     @classmethod
     def fit(cls, x: ArrayLike | Summary, weights: ArrayLike | None = None) -> Self:
         """By maximum likelihood, with Newton's method as in Minka (2000)."""
-        summary = summarised(cls, x, weights, "log")
-        mean, spread = (
-            summary.mean / f.total(summary.mean)[..., None],
-            summary.spread / summary.count,
-        )
-        require_spread(f.total(mean * spread))
-        total = (mean.shape[-1] - 1) / (2 * f.total(mean * spread)[..., None])
-        alpha = special.digammainv(special.digamma(total) + np.log(mean) - spread)
-        log_mean = -np.log1p(others(mean) / mean)
-        for _ in range(MOST_NEWTON_STEPS):
-            total, rest = f.total(alpha)[..., None], others(alpha)
-            # With one entry near 1, only these forms keep the digits of the others.
-            slope = f.digamma_gap(total) - f.digamma_gap(alpha) - spread
-            slope += np.log1p(rest / alpha) + log_mean
-            reach = 1 / special.trigamma(alpha)
-            stiffness = _reach_gap(total) - f.total(_reach_gap(alpha))[..., None]
-            step = reach * (slope + f.total(slope * reach)[..., None] / stiffness)
-            change = abs(step / alpha).max(axis=-1, keepdims=True)
-            rounding = 1e-14 * rest.min(axis=-1, keepdims=True)
-            if (change < np.maximum(1e-9, rounding)).all():
-                return cls(alpha + step * (rounding < 1e-9))
-            alpha = alpha + step / np.maximum(1, 2 * change)
-        raise ValueError("the likelihood of x has no maximum that Newton's method can find")
+        return cls(_likeliest_alpha(summarised(cls, x, weights, "log")))
 
     @cached_property
     def _total(self) -> Values:
         return f.total(self.alpha)[..., None]
 
     def _draw(self, shape: Shape, rng: np.random.Generator) -> Values:
+        plain = self.alpha.min(initial=1) > f.LEAST_PLAIN_SHAPE
+        if plain and not self.batch_shape:
+            return rng.dirichlet(self.alpha, shape)
         shape += self.alpha.shape[-1:]
-        if self.alpha.min(initial=1) > f.LEAST_PLAIN_SHAPE:
+        if plain:
             draws = rng.standard_gamma(self.alpha, shape)
         else:
             # So small a shape already gives one entry everything; a smaller one would overflow.
@@ -199,7 +180,8 @@ class Beta(Continuous, Univariate, ExponentialFamily):
     @classmethod
     def fit(cls, x: ArrayLike | Summary, weights: ArrayLike | None = None) -> Self:
         """By maximum likelihood."""
-        return cls(*np.moveaxis(Dirichlet.fit(summarised(cls, x, weights, "log")).alpha, -1, 0))
+        alpha = _likeliest_alpha(summarised(cls, x, weights, "log"))
+        return cls(alpha[..., 0][()], alpha[..., 1][()])
 
     def _pair(self) -> Dirichlet:
         return Dirichlet(pair(self.a, self.b))
@@ -211,7 +193,7 @@ class Beta(Continuous, Univariate, ExponentialFamily):
         return (special.betainccinv if upper else special.betaincinv)(self.a, self.b, q)
 
     def _draw(self, shape: Shape, rng: np.random.Generator) -> Values:
-        if np.all(np.minimum(self.a, self.b) > f.LEAST_PLAIN_SHAPE):
+        if (np.minimum(self.a, self.b) > f.LEAST_PLAIN_SHAPE).all():
             return rng.beta(self.a, self.b, shape)
         return self._pair()._draw(shape, rng)[..., 0]
 
@@ -219,9 +201,12 @@ class Beta(Continuous, Univariate, ExponentialFamily):
         return self._pair()._divergence(other._pair())
 
 
-def _reach_gap(a: Values) -> Values:
-    """1 / ψ'(a) - a"""
-    return np.where(a < 1e4, 1 / special.trigamma(a) - a, 1 / (12 * a) - 0.5)
+def _likeliest_alpha(summary: Summary) -> Values:
+    mean, spread = map(np.ascontiguousarray, (summary.mean, summary.spread / summary.count))
+    require_spread(f.total(mean * spread))
+    if not _core.fit_dirichlet(mean, spread, alpha := np.empty_like(mean)):
+        raise ValueError("the likelihood of x has no maximum that Newton's method can find")
+    return alpha
 
 
 def probabilities(name: str, checked: Values, given: ArrayLike) -> Values:
@@ -250,4 +235,6 @@ def others(values: Values) -> Values:
 
 
 def with_diagonal(A: Values, entries: Values) -> Values:
-    return np.where(np.eye(A.shape[-1], dtype=bool), entries[..., None], A)
+    """Overwrites A."""
+    np.einsum("...ii->...i", A)[...] = entries
+    return A

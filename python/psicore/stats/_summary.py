@@ -12,6 +12,7 @@ from psicore.stats._base import Values, diagonal
 from psicore.stats._functions import deviance, total
 
 Kind = Literal["mean", "square", "outer", "log", "logdet"]
+_IN_CORE = {"square": 1, "outer": 2, "log": 3}  # psicore::Spread
 
 
 @dataclass(frozen=True)
@@ -38,22 +39,13 @@ class Summary:
     def of(cls, kind: Kind, x: Values, weights: ArrayLike | None = None) -> Self:
         """Observations lie along the first axis."""
         w = None if weights is None else weights_for(x, weights)
-        count, shape = float(len(x) if w is None else w.sum()), x.shape[1:]
+        count, origin, offset, spread = _core.summarize(_IN_CORE.get(kind, 0), x, w)
         if count == 0:
-            return cls(kind, 0.0, np.ones(shape), np.zeros(shape), 0.0)
-        # The first pass finds an origin near the mean, and the second what is left.
-        anchor = np.array(x[0 if w is None else w.argmax()])
-        origin = np.array(
-            anchor + _core.sum_deviations(_core.Spread.none, x, w, anchor)[0].reshape(shape) / count
-        )
-        shift, spread = _core.sum_deviations(
-            getattr(_core.Spread, kind, _core.Spread.none), x, w, origin
-        ).reshape(2, *shape)
-        offset = shift / count
-        if kind in ("outer", "logdet"):
-            spread = _spread(kind, w, x, x - origin, origin)
-        spread = spread - count * _spread(kind, None, (origin + offset)[None], offset[None], origin)
-        return cls(kind, count, origin[()], offset, spread)
+            return cls(kind, 0.0, origin, offset, 0.0)
+        if kind == "logdet":
+            spread = _spread(kind, w, x, None, origin)
+            spread -= count * _spread(kind, None, (origin + offset)[None], None, origin)
+        return cls(kind, count, origin[()], offset[()], spread[()])
 
     def __add__(self, other: Self) -> Self:
         if not isinstance(other, Summary) or other.kind != self.kind:
@@ -118,7 +110,7 @@ def require_spread(spread: Values) -> None:
 def _spread(kind: Kind, w: Values, x: Values, deviations: Values, mean: Values) -> Values:
     if kind == "outer":
         rows = deviations.transpose(*range(1, deviations.ndim), 0)
-        rows = rows if w is None else rows * np.sqrt(w)
+        rows = rows * np.sqrt(w)
         return rows @ rows.mT
     if kind == "log":
         # r - 1 - ln r for r = x / mean: the first two terms sum to zero.
