@@ -1,6 +1,7 @@
 #include "psicore/layer.hpp"
 
 #include "arrays.hpp"
+#include "psicore/posterior.hpp"
 
 namespace psicore::bindings {
 namespace {
@@ -63,6 +64,17 @@ void bind_layer(py::module_& module) {
       .def("collapse", collapse)
       .def("pull_back", pull_back)
       .def("posterior", posterior);
+
+  module.def("variance_changes", [](const Array& L, const Array& factors, const Array& K) {
+    Array changes = Array::empty({std::max(factors.shape(0), Index{1}), K.shape(1)});
+    call_core(variance_changes, L.matrix(), factors.rows(), K.matrix(), changes.writable_matrix());
+    return changes;
+  });
+  module.def("posterior_covariance", [](const Kernel& kernel, const Array& X, const Array& L,
+                                        const Array& factors, const Array& K, Array& covariance) {
+    call_core(posterior_covariance, kernel, X.matrix(), L.matrix(), factors.rows(), K.matrix(),
+              covariance.writable_matrix());
+  });
 }
 
 }  // namespace psicore::bindings

@@ -20,6 +20,7 @@ add_library(psicore STATIC
   psi/layer_rows.cpp
   psi/linear_moments.cpp
   psi/patterns.cpp
+  psi/posterior.cpp
   psi/rbf_cross.cpp
   psi/rbf_moments.cpp
   psi/statistics.cpp

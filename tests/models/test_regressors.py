@@ -40,6 +40,24 @@ def test_predictions_match_the_textbook(kind):
     )
 
 
+@pytest.mark.every_isa
+@pytest.mark.parametrize(("M", "N"), [(1, 1), (5, 0), (7, 98), (203, 301)])
+@pytest.mark.parametrize("patterns", [0, 1, 3])
+def test_the_cores_uncertainty_is_the_plain_formula(M, N, patterns):
+    rng, kernel = np.random.default_rng(M), pc.kernels.Matern32() + pc.kernels.White(0.1)
+    X, Z = rng.normal(size=(N, 2)), rng.normal(size=(M, 2))
+    K, L = kernel(Z, X), np.linalg.cholesky(kernel(Z))
+    factors = 2 * np.eye(M) + np.tril(rng.normal(size=(patterns, M, M))) / M
+    W = np.linalg.solve(L, K)
+    restored = np.linalg.solve(factors, W) if patterns else np.zeros((1, M, N))
+    changes = restored.mT @ restored - W.T @ W
+    found = pc._core.variance_changes(L, factors, K)
+    assert_allclose(found, changes.diagonal(0, 1, 2), atol=1e-13)
+    pc._core.posterior_covariance(kernel._native, X, L, factors[:1], K, whole := np.empty((N, N)))
+    assert_allclose(whole, kernel(X) + changes[0], atol=1e-13)
+    assert_array_equal(whole, whole.T)
+
+
 @both
 @pytest.mark.parametrize(("x_unit", "y_unit"), [(1e4, 1e-4), (1e-4, 1e4), ([1e4, 1e-4], 1)])
 def test_units_change_nothing_else(kind, x_unit, y_unit):

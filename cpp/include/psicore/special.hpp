@@ -42,6 +42,8 @@
   X(poisson_deviance, 3)             \
   X(dirichlet_term, 3)               \
   X(beta_logpdf, 3)                  \
+  X(bernoulli_logpmf, 2)             \
+  X(bernoulli_entropy, 1)            \
   X(binomial_logpmf, 3)              \
   X(gamma_logpdf_by_rate, 3)         \
   X(gamma_logpdf_by_scale, 3)        \
@@ -50,6 +52,7 @@
   X(normal_logcdf, 1)                \
   X(normal_quantile, 1)              \
   X(student_logpdf, 2)               \
+  X(student_decay, 3)                \
   X(student_cdf, 2)                  \
   X(student_logcdf, 2)               \
   X(student_quantile, 2)

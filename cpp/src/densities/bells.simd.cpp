@@ -52,6 +52,12 @@ PSICORE_INLINE V student_logpdf(const V& nu, const V& z) {
   return front - decay;
 }
 
+// ½ (ν + d) ln(1 + s / ν), for a squared distance s in d dimensions
+PSICORE_INLINE V student_decay(const V& nu, const V& d, const V& s) {
+  const V ratio = s / nu;
+  return 0.5 * select(ratio > 1e-200, (nu + d) * log1p(ratio), s);
+}
+
 // ν / (ν + z²), at which a beta variable with shapes ν / 2 and ½ has both of the t's tails below it
 PSICORE_INLINE UnitPoint as_beta(const V& nu, const V& z) {
   const V ratio = z / sqrt(nu), square = ratio * ratio, x = 1.0 / (1.0 + square);
@@ -141,6 +147,7 @@ PSICORE_LOOP(normal_cdf, map<normal_cdf>)
 PSICORE_LOOP(normal_logcdf, map<normal_logcdf>)
 PSICORE_LOOP(normal_quantile, map<normal_quantile>)
 PSICORE_LOOP(student_logpdf, map<student_logpdf>)
+PSICORE_LOOP(student_decay, map<student_decay>)
 PSICORE_LOOP(student_cdf, map_by_kind<student_cdf, student_kind>)
 PSICORE_LOOP(student_logcdf, map_by_kind<student_logcdf, student_kind>)
 PSICORE_LOOP(student_quantile, map_by_kind<student_quantile, student_quantile_kind>)

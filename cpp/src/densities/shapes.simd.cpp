@@ -106,8 +106,18 @@ V binomial_logpmf(const V& n, const V& p, const V& k) {
                 select(k == 0.0, times_log(n, log1p(-p)), select(k == n, n * log(p), -kInfinity)));
 }
 
+PSICORE_INLINE V bernoulli_logpmf(const V& p, const V& k) {
+  return select(k == 1.0, log(p), select(k == 0.0, log1p(-p), -kInfinity));
+}
+
+PSICORE_INLINE V bernoulli_entropy(const V& p) {
+  return 0.0 - (times_log(p, log(p)) + times_log(1.0 - p, log1p(-p)));
+}
+
 }  // namespace
 
+PSICORE_LOOP(bernoulli_logpmf, map<bernoulli_logpmf>)
+PSICORE_LOOP(bernoulli_entropy, map<bernoulli_entropy>)
 PSICORE_LOOP(stirling_gap, map<stirling_gap>)
 PSICORE_LOOP(digamma_gap, map<digamma_gap>)
 PSICORE_LOOP(gamma_shape, map<gamma_shape>)

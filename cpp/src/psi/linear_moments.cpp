@@ -77,13 +77,19 @@ class LinearCross final : public Cross {
   View of_axis(View array, Index k) const { return array.row_range(k * P_, P_); }
   View of_weighting(View array, Index p) const { return {array[p], K_, M_, P_ * array.stride}; }
 
+  // E is a row's gain times psi1 (Z - mean), or times Z.
+  void write_gains(Entry a, double* gain) const {
+    const double* var = var_[a.dimension];
+    for (Index r = 0; r < var_.cols; ++r)
+      gain[r] = share_ * var[r] * (is_rbf() ? 1 / (a.value * a.value + var[r]) : a.value);
+  }
+
   ConstView covariances(Index k) const {
     const Entry a = axes_[k].a;
-    const double *mean = mean_[a.dimension], *var = var_[a.dimension];
+    const double* mean = mean_[a.dimension];
     const View E = E_.col_range(0, mean_.cols);
     double gain[kTileRows];
-    for (Index r = 0; r < E.cols; ++r)
-      gain[r] = share_ * var[r] * (is_rbf() ? 1 / (a.value * a.value + var[r]) : a.value);
+    write_gains(a, gain);
     for (Index m = 0; m < M_; ++m) {
       const double z = Z_[m][a.dimension];
       for (Index r = 0; r < E.cols; ++r)
@@ -92,26 +98,31 @@ class LinearCross final : public Cross {
     return E;
   }
 
-  void pull_back_covariances(Entry a, ConstView dE, View dmean, View dvar,
-                             SharedGradient shared) const {
-    const Index q = a.dimension;
-    for (Index r = 0; r < dE.cols; ++r) {
-      const double var = var_[q][r], over = 1 / (a.value * a.value + var);
-      const double gain = share_ * var * (is_rbf() ? over : a.value);
-      double dgain = 0;
-      for (Index m = 0; m < M_; ++m) {
-        const double d = is_rbf() ? Z_[m][q] - mean_[q][r] : Z_[m][q];
-        const double pull = is_rbf() ? dE[m][r] * a_.psi1[m][r] : dE[m][r];
-        dgain += share_ * pull * d;
-        shared.Z[m][q] += pull * gain;
-        if (!is_rbf()) continue;
-        dmean[q][r] -= pull * gain;
-        a_.dpsi1[m][r] += dE[m][r] * gain * d;
+  // Overwrites dE.
+  void pull_back_covariances(Entry a, View dE, View dmean, View dvar, SharedGradient shared) const {
+    const Index q = a.dimension, R = dE.cols;
+    double gain[kTileRows], dgain[kTileRows] = {};
+    write_gains(a, gain);
+    for (Index m = 0; m < M_; ++m) {
+      const double z = Z_[m][q], *mean = mean_[q];
+      double* pull = dE[m];
+      if (is_rbf()) {
+        for (Index r = 0; r < R; ++r) a_.dpsi1[m][r] += pull[r] * gain[r] * (z - mean[r]);
+        for (Index r = 0; r < R; ++r) pull[r] *= a_.psi1[m][r];
+        for (Index r = 0; r < R; ++r) dmean[q][r] -= pull[r] * gain[r];
+        for (Index r = 0; r < R; ++r) dgain[r] += pull[r] * (z - mean[r]);
+      } else {
+        for (Index r = 0; r < R; ++r) dgain[r] += pull[r] * z;
       }
-      dvar[q][r] += dgain * (is_rbf() ? (a.value * over) * (a.value * over) : a.value);
-      shared.parameters[a_.term.offset + a.parameter] +=
-          dgain * (is_rbf() ? -2 * (a.value * over) * (var * over) : var);
     }
+    add_row_products(1, dE, {gain, 1, R, R}, shared.Z.col_range(q, 1));
+    double dparameter = 0;
+    for (Index r = 0; r < R; ++r) {
+      const double var = var_[q][r], over = 1 / (a.value * a.value + var), pull = share_ * dgain[r];
+      dvar[q][r] += pull * (is_rbf() ? (a.value * over) * (a.value * over) : a.value);
+      dparameter += pull * (is_rbf() ? -2 * (a.value * over) * (var * over) : var);
+    }
+    shared.parameters[a_.term.offset + a.parameter] += dparameter;
   }
 
   // T = Σr weights E

@@ -66,9 +66,11 @@ def cholesky_jittered(
     cap = (
         default if max_jitter is None else _checks.number("max_jitter", max_jitter, "non-negative")
     )
-    L, info, _ = _factor(A, out)
-    jitter, diagonal = np.zeros(info.shape, A.dtype), np.arange(A.shape[-1])
-    amount = 0.0
+    L, info, well = _factor(A, out)
+    jitter = np.zeros(info.shape, A.dtype)
+    if well:
+        return deliver(L, out), jitter
+    amount, diagonal = 0.0, np.arange(A.shape[-1])
     while amount < cap and (failed := info > 0).any():
         amount = min(cap, 10 * max(amount, float(np.finfo(A.dtype).eps)))
         raised = A[failed]

@@ -3,6 +3,8 @@
 The gradient for a factor is lower triangular.
 """
 
+import math
+
 import numpy as np
 from numpy.typing import ArrayLike
 
@@ -17,7 +19,7 @@ from psicore._stacks import (
     sum_to,
     times,
 )
-from psicore.linalg._solve import cho_inverse, cho_logdet, cho_solve, solve_triangular
+from psicore.linalg._solve import cho_logdet, cho_solve, solve_triangular
 
 
 def cholesky_vjp(G: ArrayLike, L: ArrayLike) -> Stack:
@@ -41,15 +43,16 @@ def solve_triangular_vjp(
 
 def cho_solve_vjp(G: ArrayLike, L: ArrayLike, B: ArrayLike) -> dict[str, Stack]:
     L, B, G, shape = _solve_operands(G, L, B)
-    dB = cho_solve(L, G)
-    dL = _through_product(-_products(dB, cho_solve(L, B), L), L)
-    return {"L": dL, "B": sum_to(B.shape, dB).reshape(shape)}
+    half, half_dB = solve_triangular(L, B), solve_triangular(L, G)
+    X, dB = (solve_triangular(L, each, transposed=True) for each in (half, half_dB))
+    dL = _products(dB, half, L) + _products(X, half_dB, L)
+    return {"L": np.tril(-dL), "B": sum_to(B.shape, dB).reshape(shape)}
 
 
 def cho_inverse_vjp(G: ArrayLike, L: ArrayLike) -> Stack:
     L = squares("L", L, _checks.precision(G, L))
-    inverse = cho_inverse(L)
-    return _through_product(-times(times(inverse, _cotangent(G, L.shape, L)), inverse), L)
+    G = _cotangent(G, L.shape, L)
+    return np.tril(cho_solve(L, solve_triangular(L, -G - G.mT).mT))
 
 
 def cho_logdet_vjp(G: ArrayLike, L: ArrayLike) -> Stack:
@@ -93,12 +96,10 @@ def _solve_operands(
 
 def _products(U: Stack, V: Stack, L: Stack) -> Stack:
     """U Vᵀ, summed over the matrices that share a factor: those stand side by side."""
-    axes = broadcast_axes(L.shape, U)
+    if V.shape != U.shape:
+        U, V = np.broadcast_arrays(U, V)
+    if not (axes := broadcast_axes(L.shape, U)):
+        return times(U, V.mT).reshape(L.shape)
     U, V = (np.moveaxis(X, axes, range(-len(axes), 0)) for X in (U, V))
-    shape = *L.shape[:-1], np.prod(U.shape[-len(axes) - 1 :], dtype=int)
+    shape = *L.shape[:-1], math.prod(U.shape[-len(axes) - 1 :])
     return times(U.reshape(shape), V.reshape(shape).mT)
-
-
-def _through_product(dA: Stack, L: Stack) -> Stack:
-    """From the gradient for A = L Lᵀ to that for L."""
-    return np.tril(times(dA + dA.mT, np.tril(L)))

@@ -6,9 +6,10 @@ from typing import Self
 import numpy as np
 from numpy.typing import NDArray
 
-from psicore import _core, linalg
+from psicore import _checks, _core, linalg
 from psicore._checks import Array
 from psicore._layer import DEFAULT_JITTER, Outputs
+from psicore._stacks import times
 from psicore.kernels import Kernel
 from psicore.models._blocks import chunks
 
@@ -98,31 +99,27 @@ class Posterior:
         mean, variance = np.empty((2, len(X), self.weights.shape[1]))
         for rows in chunks(len(X), len(self.Z)):
             if var is None:
-                psi1 = self.kernel(self.Z, X[rows])
-                left, spread = self.kernel.diag(X[rows])[None], np.zeros(1)
+                psi1, prior = self.kernel(self.Z, X[rows]), self.kernel._native.diag(X[rows])
             else:
                 psi0, by_row, explained = _core.row_moments(
                     self.kernel._native, X[rows], var[rows], self.Z, explaining
                 )
-                psi1, left, spread = by_row.T, psi0 - explained.T, self._spread(X[rows], var[rows])
-            mean[rows] = psi1.T @ self.weights
-            whitened = linalg.solve_triangular(self.factor, psi1)
-            left = left - _squares(whitened)
-            if len(self.precisions):
-                left = left + [
-                    _squares(linalg.solve_triangular(F, whitened)) for F in self.precisions
-                ]
-            variance[rows] = np.maximum(left.T[:, self.patterns] + spread, 0)
-        return mean, variance
+                psi1, prior = by_row.T.copy(), psi0 - explained.T
+            mean[rows] = times(psi1.T, self.weights)
+            left = (prior + _core.variance_changes(self.factor, self.precisions, psi1)).T
+            variance[rows] = left if left.shape[1] == 1 else left[:, self.patterns]
+            if var is not None:
+                variance[rows] += self._spread(X[rows], var[rows])
+        _checks.require_no_overflow("the predictive variance", variance)
+        return mean, np.maximum(variance, 0, out=variance)
 
     def covariance(self, X: Array) -> Array:
         """Of any column of f at the rows of X, where all columns have one pattern."""
-        whitened = linalg.solve_triangular(self.factor, self.kernel(self.Z, X))
-        result: Array = self.kernel(X) - whitened.T @ whitened
-        for F in self.precisions:
-            restored = linalg.solve_triangular(F, whitened)
-            result += restored.T @ restored
-        np.fill_diagonal(result, self.moments(X)[1][:, 0])
+        _core.require_memory(len(X) ** 2, "the covariance of so many rows")
+        K, result = self.kernel(self.Z, X), np.empty((len(X), len(X)))
+        _core.posterior_covariance(self.kernel._native, X, self.factor, self.precisions, K, result)
+        variances = result.reshape(-1)[:: len(X) + 1]
+        np.maximum(variances, 0, out=variances)
         return result
 
     def explained(self) -> Array:
@@ -144,8 +141,3 @@ class Posterior:
                 self.kernel._native, X, var, self.Z, weights[:, None] * weights[..., None]
             )[2]
         return result
-
-
-def _squares(columns: Array) -> Array:
-    result: Array = np.einsum("mn,mn->n", columns, columns)
-    return result

@@ -21,7 +21,7 @@ from psicore.models._optimiser import Trained
 from psicore.models._posterior import Posterior
 from psicore.models._training import Schedule, _try, train
 from psicore.models._units import Units
-from psicore.stats import Normal
+from psicore.stats._functions import normal_logpdf, total
 
 Hyperprior = Literal["default"] | Dictionary[str, tuple[ArrayLike, ArrayLike]] | None
 
@@ -60,7 +60,7 @@ class AnyRegressor(RegressorMixin, Estimator):
         return tags
 
     def _shaped(self, columns: Array) -> Array:
-        return columns[..., 0] if np.ndim(self.mean_) == 0 else columns
+        return columns[..., 0] if isinstance(self.mean_, float) else columns
 
 
 class Regressor(AnyRegressor):
@@ -103,8 +103,10 @@ class Regressor(AnyRegressor):
         if var is not None:
             raise ValueError("return_cov needs inputs that are certain")
         covariance = posterior.covariance(X)
-        covariance[np.diag_indices(len(X))] += extra
-        return mean, self._shaped(np.repeat(covariance[..., None], np.size(self.mean_), axis=-1))
+        covariance.flat[:: len(X) + 1] += extra
+        if mean.ndim == 2:
+            covariance = np.repeat(covariance[..., None], mean.shape[1], axis=-1)
+        return mean, covariance
 
     def sample_y(
         self,
@@ -121,10 +123,9 @@ class Regressor(AnyRegressor):
         )
         mean, covariance = self.predict(X, return_cov=True, with_noise=with_noise)
         values, vectors = np.linalg.eigh(covariance if mean.ndim == 1 else covariance[..., 0])
-        draws: Array = np.tensordot(
-            vectors * np.sqrt(np.maximum(values, 0)), rng.standard_normal((*mean.shape, count)), 1
-        )
-        draws += mean[..., None]
+        vectors *= np.sqrt(np.maximum(values, 0))
+        scores = rng.standard_normal((len(mean), np.size(self.mean_) * count))
+        draws: Array = (vectors @ scores).reshape(*mean.shape, count) + mean[..., None]
         return draws
 
     @by_chunks
@@ -137,11 +138,10 @@ class Regressor(AnyRegressor):
         if observed.shape != as_columns(mean).shape:
             raise ValueError(f"y must have shape {mean.shape}, not {np.shape(y)}")
         # A noise-free fit knows its own rows only to rounding.
-        floor = 1e-8 * np.sqrt(self.kernel_.diag(self._posterior.Z[:1]))
-        return np.sum(
-            Normal(as_columns(mean), np.maximum(as_columns(deviation), floor)).logpdf(observed),
-            axis=1,
-        )
+        floor = 1e-8 * math.sqrt(self.kernel_.diag(self._posterior.Z[:1]).item())
+        scale = np.maximum(as_columns(deviation), floor)
+        densities: Array = total(normal_logpdf(as_columns(mean), scale, observed))
+        return densities
 
     def _inputs(self, X: ArrayLike, X_var: ArrayLike | None) -> tuple[Array, Array | None]:
         X = self._new_rows("X", X)

@@ -1,15 +1,19 @@
 """Counts whose probabilities are themselves uncertain: the predictives of the conjugate models."""
 
+import math
 from typing import ClassVar
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from psicore import _checks, _core, special
+from psicore._stacks import broadcast, times
 from psicore.stats import _functions as f
 from psicore.stats._base import Discrete, Shape, Univariate, Values, counts, vectors
-from psicore.stats._counts import Multinomial, as_counts, reaches, trials
+from psicore.stats._counts import Multinomial, as_counts, multinomial_logpmf, reaches, trials
 from psicore.stats._simplex import MILD_TOTAL, Beta, Dirichlet, others, pair
+
+_LOG_FACTORIALS = special.gammaln(np.arange(MILD_TOTAL) + 1.0)
 
 
 class DirichletMultinomial(Discrete):
@@ -148,25 +152,42 @@ class BetaBinomial(Discrete, Univariate):
         return rng.binomial(trials(self.n), Beta(self.a, self.b)._draw(shape, rng))
 
 
-def log_evidence(alpha: Values, k: Values) -> Values:
-    """log p(k) for count vectors along the first axis, under the prior Dirichlet(alpha).
+def pooled(totals: Values, k: Values) -> tuple[Values, Values]:
+    """New totals with the count vectors along k's first axis, and the log probability that they
+    split into the old totals and those vectors. That is the same under any probabilities, so it is
+    taken at the frequencies, where nothing cancels."""
+    ends = np.empty((2, *broadcast(totals.shape, k.shape[1:])))
+    ends[0], ends[1] = totals, totals + (added := _sum_of_rows(k))
+    sizes, n = f.total(ends), f.total(k)
+    p = ends[1] / np.maximum(sizes[1], 1)[..., None]
+    before, after = multinomial_logpmf(sizes, p, ends)
+    if n.max(initial=0) < MILD_TOTAL:
+        ways = _sum_of_rows(_log_factorial(n)) - f.total(_sum_of_rows(_log_factorial(k)))
+        rows = ways - f.total(added * np.log1p(others(ends[1]) / np.maximum(ends[1], 1)))
+    else:
+        k = k.reshape(len(k), *[1] * (p.ndim + 1 - k.ndim), *k.shape[1:])
+        rows = multinomial_logpmf(f.total(k), p, k).sum(axis=0)
+    return ends[1], rows + (before - after)
 
-    At any probabilities it is likelihood · prior / posterior. At the posterior mean, none of the
-    three cancels.
-    """
-    posterior = Dirichlet(alpha + k.sum(axis=0))
-    p = np.maximum(posterior.mean(), 1e-320)
-    k = k.reshape(len(k), *[1] * (p.ndim + 1 - k.ndim), *k.shape[1:])
-    return Multinomial(f.total(k), p).logpmf(k).sum(axis=0) + (
-        Dirichlet(alpha).logpdf(p) - posterior.logpdf(p)
-    )
+
+def _sum_of_rows(values: Values) -> Values:
+    columns = values.reshape(len(values), math.prod(values.shape[1:])).T
+    return times(columns, np.ones(len(values))).reshape(values.shape[1:])
+
+
+def _log_factorial(k: Values) -> Values:
+    return _LOG_FACTORIALS.take(k.astype(np.intp))
 
 
 def _log_probability(alpha: Values, n: Values, k: Values) -> Values:
     total = f.total(alpha)
-    if np.minimum(total, n).max(initial=0) >= MILD_TOTAL:  # the weights would cancel
-        return log_evidence(alpha, k[None])
-    return f.total(_log_weight(alpha, k)) - _log_weight(total, n)
+    if np.minimum(total, n).max(initial=0) < MILD_TOTAL:
+        return f.total(_log_weight(alpha, k)) - _log_weight(total, n)
+    # The weights would cancel. At any probabilities the result is likelihood · prior / posterior,
+    # and at the posterior mean none of those does.
+    posterior = Dirichlet(alpha + k)
+    p = np.maximum(posterior.mean(), 1e-320)
+    return multinomial_logpmf(f.total(k), p, k) + (Dirichlet(alpha).logpdf(p) - posterior.logpdf(p))
 
 
 def _log_weight(a: Values, k: Values) -> Values:

@@ -1,7 +1,7 @@
 """Exact Bayesian updates (Bishop 2006, chapter 2)."""
 
 from abc import ABC, abstractmethod
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, Self
 
@@ -9,9 +9,10 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from psicore import _checks, linalg, special
+from psicore._stacks import broadcast
 from psicore.stats import _functions as f
 from psicore.stats._base import Distribution, Values, counts, diagonal
-from psicore.stats._compound import BetaBinomial, DirichletMultinomial, log_evidence
+from psicore.stats._compound import BetaBinomial, DirichletMultinomial, pooled
 from psicore.stats._counts import Bernoulli, Binomial, Multinomial, successes_and_failures
 from psicore.stats._gamma import Gamma, Wishart
 from psicore.stats._joint import NormalGamma, NormalWishart
@@ -96,30 +97,37 @@ def _observations(x: ArrayLike, event: tuple[int, ...], batch: tuple[int, ...]) 
 
 @dataclass(frozen=True)
 class _Counts(Conjugate):
+    """The evidence is the probability of the totals, times that of the data given those."""
+
     likelihood: type[Distribution]
-    alpha: Values
+    prior_alpha: Values
     n: Values
-    evidence: Values
+    totals: Values
+    log_split: Values
 
     @classmethod
     def start(cls, likelihood: type[Distribution], prior: Any, known: dict[str, Any]) -> Self:
         alpha = prior.alpha if likelihood is Multinomial else pair(prior.a, prior.b)
-        return cls(likelihood, alpha, counts("n", known.get("n", 1)).copy(), prior._full(0.0))
+        n = counts("n", known.get("n", 1)).copy()
+        return cls(likelihood, alpha, n, np.zeros_like(alpha), prior._full(0.0))
+
+    @property
+    def alpha(self) -> Values:
+        return self.prior_alpha + self.totals
 
     def update(self, x: ArrayLike) -> Self:
-        batch = np.broadcast_shapes(self.alpha.shape[:-1], self.n.shape)
+        batch = broadcast(self.totals.shape[:-1], self.n.shape)
         if self.likelihood is Multinomial:
-            k = counts("x", _observations(x, self.alpha.shape[-1:], batch))
+            k = counts("x", _observations(x, self.totals.shape[-1:], batch))
         else:
             data = _observations(x, (), batch)
             k = successes_and_failures(
                 data.reshape(len(data), *[1] * (self.n.ndim + 1 - data.ndim), *data.shape[1:]),
                 self.n,
             )
-        return replace(
-            self,
-            alpha=self.alpha + k.sum(axis=0),
-            evidence=self.evidence + log_evidence(self.alpha, k),
+        totals, log_split = pooled(self.totals, k)
+        return type(self)(
+            self.likelihood, self.prior_alpha, self.n, totals, self.log_split + log_split
         )
 
     @property
@@ -142,7 +150,8 @@ class _Counts(Conjugate):
 
     @property
     def log_evidence(self) -> Values:
-        return +self.evidence
+        of_totals = DirichletMultinomial(self.prior_alpha, f.total(self.totals)).logpmf(self.totals)
+        return of_totals + self.log_split
 
 
 @dataclass(frozen=True)
@@ -168,10 +177,9 @@ class _Gaussian(Conjugate):
     def update(self, x: ArrayLike) -> Self:
         event = self.known.loc.shape[-1:] if self.is_vector else ()
         seen = self.seen.origin.shape[: self.seen.origin.ndim - len(event)]
-        data = _observations(
-            x, event, np.broadcast_shapes(self.prior.batch_shape, self.known.batch_shape, seen)
-        )
-        return replace(self, seen=self.seen + self.known.summarize(data))
+        batch = broadcast(broadcast(self.prior.batch_shape, self.known.batch_shape), seen)
+        summary = Summary.of(self.seen.kind, _observations(x, event, batch))
+        return type(self)(self.prior, self.known, self.seen + summary)
 
     @property
     def is_vector(self) -> bool:

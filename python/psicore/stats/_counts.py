@@ -121,9 +121,8 @@ class Binomial(Discrete, Univariate, ExponentialFamily):
         return rng.binomial(trials(self.n), self.p, shape)
 
     def _divergence(self, other: Self) -> Values:
-        return Multinomial(self.n, pair(self.p, 1 - self.p))._divergence(
-            Multinomial(other.n, pair(other.p, 1 - other.p))
-        )
+        each = f.deviance(self.p, 1.0, other.p) + f.deviance(1 - self.p, 1.0, 1 - other.p)
+        return _over_trials(self.n, other.n, each)
 
 
 class Bernoulli(Binomial):
@@ -133,13 +132,11 @@ class Bernoulli(Binomial):
         self._define(p=_checks.values("p", p, "in [0, 1]"))
         vars(self).update(n=np.float64(1))
 
+    def logpmf(self, x: ArrayLike) -> Values:
+        return f.bernoulli_logpmf(self.p, self._points(x))
+
     def entropy(self) -> Values:
-        return np.where(
-            self.var() > 0,
-            -self.p * np.maximum(self.logpmf(1), -1e3)
-            - (1 - self.p) * np.maximum(self.logpmf(0), -1e3),
-            0,
-        )[()]
+        return f.bernoulli_entropy(self.p)
 
     @classmethod
     def fit(cls, x: ArrayLike | Summary, weights: ArrayLike | None = None) -> Self:  # type: ignore[override]
@@ -156,6 +153,9 @@ class Bernoulli(Binomial):
     def _quantile(self, q: Values, upper: bool) -> Values:
         return (self.p > q if upper else (1 - self.p < q) | ((q == 1) & (self.p > 0))).astype(float)
 
+    def _draw(self, shape: Shape, rng: np.random.Generator) -> Values:
+        return (rng.random(shape) < self.p).astype(np.int64)
+
 
 class Multinomial(Discrete, ExponentialFamily):
     """How many of `n` trials fall in each category, whose probabilities are `p`."""
@@ -168,12 +168,8 @@ class Multinomial(Discrete, ExponentialFamily):
         self._define(n=counts("n", n), p=probabilities("p", vectors("p", p, "non-negative"), p))
 
     def logpmf(self, x: ArrayLike) -> Values:
-        # Independent Poisson counts, given their total.
         k, inside = as_counts(self._points(x, self.p.shape[-1:]), self.n)
-        result = (f.stirling_gap(self.n) - f.total(f.stirling_gap(k))) - f.total(
-            f.deviance(k, self.n[..., None], self.p)
-        )
-        return np.where(inside, result, -np.inf)[()]
+        return np.where(inside, multinomial_logpmf(self.n, self.p, k), -np.inf)[()]
 
     def mean(self) -> Values:
         return self.n[..., None] * self.p
@@ -227,8 +223,14 @@ class Multinomial(Discrete, ExponentialFamily):
         return rng.multinomial(trials(self.n), self.p, shape)
 
     def _divergence(self, other: Self) -> Values:
-        _checks.require("other.n", other.n + 0 * self.n, other.n == self.n, "the same as n")
-        return self.n * np.where(self.n > 0, f.total(f.deviance(self.p, 1.0, other.p)), 0)
+        return _over_trials(self.n, other.n, f.total(f.deviance(self.p, 1.0, other.p)))
+
+
+def multinomial_logpmf(n: Values, p: Values, k: Values) -> Values:
+    """As independent Poisson counts, given their total, which must be n."""
+    return (f.stirling_gap(n) - f.total(f.stirling_gap(k))) - f.total(
+        f.deviance(k, n[..., None], p)
+    )
 
 
 def expectation(n: Values, p: Values, function: Callable[[Values, Values], Values]) -> Values:
@@ -259,7 +261,8 @@ def successes_and_failures(x: Values, n: ArrayLike) -> Values:
     x, n = counts("x", x), counts("n", n)
     if n.ndim > x.ndim:
         raise ValueError(f"n has shape {n.shape}, which has more axes than x's {x.shape}")
-    _checks.require("x", x + 0 * n, x <= n, "at most n")
+    possible = x <= n
+    _checks.require("x", np.broadcast_to(x, possible.shape), possible, "at most n")
     return pair(x, n - x)
 
 
@@ -273,6 +276,12 @@ def as_counts(x: Values, n: Values) -> tuple[Values, Values]:
 def trials(n: Values) -> Any:
     _checks.require("n", n, n < 2.0**63, "below 2⁶³ to draw samples")
     return n.astype(np.int64) if n.ndim else int(n)
+
+
+def _over_trials(n: Values, other_n: Values, divergence: Values) -> Values:
+    same = other_n == n
+    _checks.require("other.n", other_n + 0 * same, same, "the same as n")
+    return n * np.where(n > 0, divergence, 0)
 
 
 def _frequencies(summary: Summary) -> Values:

@@ -63,7 +63,7 @@ class Normal(Continuous, Univariate, ExponentialFamily):
         return self._full(self.scale**2)
 
     def entropy(self) -> Values:
-        return self._full(np.log(self.scale) + (1 + f.LOG_2PI) / 2)
+        return self._full(f.log(self.scale) + (1 + f.LOG_2PI) / 2)
 
     def natural_parameters(self) -> tuple[Values, ...]:
         return self.loc * self.precision, self._full(-self.precision / 2)

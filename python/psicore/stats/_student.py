@@ -6,7 +6,7 @@ from typing import ClassVar, Self
 import numpy as np
 from numpy.typing import ArrayLike
 
-from psicore import _checks, linalg, special
+from psicore import _checks, _core, linalg, special
 from psicore.stats import _functions as f
 from psicore.stats._base import (
     Continuous,
@@ -118,18 +118,18 @@ class MultivariateStudentT(Continuous):
 
     def logpdf(self, x: ArrayLike) -> Values:
         x, d = self._points(x, self.loc.shape[-1:]), self.loc.shape[-1]
-        distances, df = squared_distances(self.factor, x, self.loc), self.df
-        with np.errstate(over="ignore", invalid="ignore"):
-            logarithm = np.log1p(distances / df)
-            if np.isinf(logarithm).any():  # the distance may be in range after shrinking
-                shrunk = squared_distances(self.factor, x * 2.0**-600, self.loc * 2.0**-600)
-                logarithm = np.where(
-                    np.isinf(logarithm),
-                    np.log(np.maximum(shrunk, 5e-324)) + 1200 * np.log(2) - np.log(df),
-                    logarithm,
-                )
-            decay = np.where(logarithm > 1e-200, (df + d) * logarithm, distances)
-        return self._log_peak - decay / 2
+        df = self.df
+        decay = f.student_decay(df, float(d), squared_distances(self.factor, x, self.loc))
+        if _core.extremes(np.asarray(decay))[1] == np.inf:  # it may be in range after shrinking
+            shrunk = squared_distances(self.factor, x * 2.0**-600, self.loc * 2.0**-600)
+            logarithm = (
+                np.log(np.maximum(shrunk, 5e-324))
+                + 1200 * np.log(2)
+                - np.log(np.minimum(df, 1e308))
+            )
+            with np.errstate(over="ignore"):
+                decay = np.where(np.isinf(decay), (df + d) * logarithm / 2, decay)
+        return self._log_peak - decay
 
     @cached_property
     def _log_peak(self) -> Values:

@@ -1,0 +1,155 @@
+"""The Psi statistics, the bounds and the models. Fits take a fixed number of steps."""
+
+from collections.abc import Callable, Iterator
+from functools import partial
+from itertools import product
+
+import GPy
+import numpy as np
+from GPy.core.parameterization.variational import NormalPosterior
+from sklearn.gaussian_process import GaussianProcessRegressor
+from sklearn.gaussian_process import kernels as sk
+
+import psicore as pc
+from corners import LAYOUTS, Case, rng
+from peers.bound import in_gpy as gpy_bound
+from peers.regression import in_gpy as gpy_evidence
+from suite.latent import curved
+from suite.regression import inputs
+
+SIZES = (7, 3, 1), (101, 13, 3), (1003, 47, 9)  # N, M and Q
+STEPS = 100
+
+
+def psi() -> Iterator[Case]:
+    def forward(kernel: GPy.kern.Kern, Z: np.ndarray, q: NormalPosterior) -> object:
+        Z = Z + 0  # a new array, to miss GPy's cache
+        return kernel.psi0(Z, q), kernel.psi1(Z, q), kernel.psi2(Z, q)
+
+    def reverse(kernel: GPy.kern.Kern, G: tuple, Z: np.ndarray, q: NormalPosterior) -> object:
+        Z = Z + 0
+        kernel.update_gradients_expectations(*G, Z, q)
+        return kernel.gradients_Z_expectations(*G, Z, q), kernel.gradients_qX_expectations(*G, Z, q)
+
+    k, g = pc.kernels, GPy.kern
+    for N, M, Q in SIZES:
+        mean, var, Z = rng.normal(size=(N, Q)), rng.uniform(0.1, 1, (N, Q)), rng.normal(size=(M, Q))
+        q = NormalPosterior(mean, var)
+        for ours, peer in [
+            (k.RBF(), g.RBF(Q)),
+            (k.Linear(), g.Linear(Q)),
+            (k.RBF() + k.Constant() + k.White(), g.RBF(Q) + g.Bias(Q) + g.White(Q)),
+        ]:
+            label, given = f"{type(ours).__name__} {N}x{M}x{Q}", (ours, mean, var, Z)
+            G = pc.psi.statistics(*given)
+            yield f"psi {label}", partial(pc.psi.statistics, *given), [partial(forward, peer, Z, q)]
+            yield (
+                f"psi_vjp {label}",
+                partial(pc.psi.statistics_vjp, G, *given),
+                [partial(reverse, peer, G, Z, q)],
+            )
+
+
+def bounds() -> Iterator[Case]:
+    for (N, M, Q), (layout, lay) in product(SIZES, LAYOUTS.items()):
+        (X, y, scales), var, label = inputs(N, Q), np.full((N, Q), 0.1), f"{N}x{M}x{Q}{layout}"
+        kernel, Y, Z = pc.kernels.RBF(scales), y[:, None], X[:M] + 0.1
+        yield (
+            f"exact_gp {label}",
+            partial(pc.bounds.exact_gp, kernel, lay(X), lay(y), 0.1),
+            [gpy_evidence(X, y, scales)],
+        )
+        yield (
+            f"sparse_gp {label}",
+            partial(pc.bounds.sparse_gp, kernel, *map(lay, (X, y, Z)), 0.1),
+            [gpy_evidence(X, y, scales, Z)],
+        )
+        ours = partial(pc.bounds.bayesian_gplvm, kernel, *map(lay, (X, var, Y, Z)), 0.1)
+        yield f"bayesian_gplvm {label}", ours, [gpy_bound([X, var, Z, scales, 1.0, 0.1], Y, 0)]
+
+
+def optimised(kind: Callable, *arguments: object, **options: object) -> GPy.Model:
+    model = kind(*arguments, **options)
+    model.optimize(max_iters=STEPS)
+    return model
+
+
+def regressors() -> Iterator[Case]:
+    for N, M, Q in (7, 3, 1), (101, 13, 3), (403, 47, 5):
+        X, y, _ = inputs(N, Q)
+        exact = pc.models.GPRegressor(max_iter=STEPS, progress=False)
+        sparse = pc.models.SparseGPRegressor(n_inducing=M, max_iter=STEPS, progress=False)
+        sklearn = GaussianProcessRegressor(1.0 * sk.RBF(np.ones(Q)) + sk.WhiteKernel())
+
+        def gpy(kind: Callable, X: np.ndarray = X, y: np.ndarray = y, **options: int) -> GPy.Model:
+            return optimised(kind, X, y[:, None], GPy.kern.RBF(X.shape[1], ARD=True), **options)
+
+        fits = (
+            partial(gpy, GPy.models.GPRegression),
+            partial(gpy, GPy.models.SparseGPRegression, num_inducing=M),
+        )
+        yield (
+            f"GPRegressor.fit {N}",
+            partial(exact.fit, X, y),
+            [partial(sklearn.fit, X, y), fits[0]],
+        )
+        yield f"SparseGPRegressor.fit {N}", partial(sparse.fit, X, y), [fits[1]]
+        exact.fit(X, y), sparse.fit(X, y), sklearn.fit(X, y)
+        in_gpy = [fit() for fit in fits]
+        for rows in (1, 53, 1501):
+            new, target, _ = inputs(rows, Q)
+            for ours, peer in zip((exact, sparse), in_gpy, strict=True):
+                label = f"{type(ours).__name__}.{{}} {rows} from {N}"
+                for name, options in [
+                    ("mean", {}),
+                    ("std", {"return_std": True}),
+                    ("cov", {"return_cov": True}),
+                ]:
+                    peers = [partial(peer.predict_noiseless, new, name == "cov")]
+                    peers += [partial(sklearn.predict, new, **options)] * (ours is exact)
+                    yield (
+                        label.format(f"predict {name}"),
+                        partial(ours.predict, new, **options),
+                        peers,
+                    )
+                yield (
+                    label.format("log_predictive_density"),
+                    partial(ours.log_predictive_density, new, target),
+                    [partial(peer.log_predictive_density, new, target[:, None])],
+                )
+                yield (
+                    label.format("sample_y"),
+                    partial(ours.sample_y, new, 3, rng),
+                    [partial(peer.posterior_samples_f, new, 3)]
+                    + [partial(sklearn.sample_y, new, 3)] * (ours is exact),
+                )
+
+
+def latent() -> Iterator[Case]:
+    m = pc.models
+    for N, M, Q in (23, 5, 2), (301, 29, 5):
+        Y = curved(N)
+        options = {"n_inducing": M, "max_iter": STEPS, "progress": False}
+        views = np.hsplit(Y, 2)
+        for ours, data, kind in [
+            (m.GPLVM(Q, **options), Y, GPy.models.SparseGPLVM),
+            (m.MRD(Q, **options), views, GPy.models.MRD),
+            (model := m.BayesianGPLVM(Q, **options), Y, GPy.models.BayesianGPLVM),
+        ]:
+            fit = partial(optimised, kind, data, Q, num_inducing=M)
+            yield f"{type(ours).__name__}.fit {N}", partial(ours.fit, data), [fit]
+        model, peer = model.fit(Y), fit()
+        for rows in (1, 23):
+            X, label = rng.normal(size=(rows, Q)), f"{rows} from {N}"
+            q = NormalPosterior(X, var := np.full_like(X, 0.1))
+            yield (
+                f"transform {label}",
+                partial(model.transform, Y[:rows]),
+                [partial(peer.infer_newX, Y[:rows])],
+            )
+            for name, given, theirs in [("", [X], X), (" uncertain", [X, var], q)]:
+                yield (
+                    f"inverse_transform{name} {label}",
+                    partial(model.inverse_transform, *given, return_std=True),
+                    [partial(peer.predict, theirs)],
+                )
