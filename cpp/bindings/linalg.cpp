@@ -37,6 +37,13 @@ void bind_linalg(py::module_& module) {
       return call_core(Batched<T>::solve, all.count, Solve(kind), l, b, all.out(X, b.rows, b.cols));
     });
   });
+  module.def("lower_products", [](double scale, const array& U, const array& V, array& result) {
+    if (result.ndim() < 2) throw py::value_error("the result has too few axes");
+    Operands<double> all(result, 2);
+    const Stack<const double> u = all.in(U, kAny);
+    call_core(lower_products, all.count, scale, u, all.in(V, u.rows, u.cols),
+              all.out(result, u.rows, u.rows));
+  });
   module.def("cho_inverse", [](const array& L, array& result) {
     return with_factor(L, result, 2, [&]<class T>(Operands<T>& all, Stack<const T> l) {
       return call_core(Batched<T>::inverse, all.count, l, all.out(result, l.rows, l.rows));

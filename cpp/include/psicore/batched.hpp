@@ -46,4 +46,8 @@ struct Batched {
   static bool squared_mahalanobis(Index count, In L, In x, In mean, T* result);
 };
 
+// The lower triangle of scale U Vᵀ, with zeros above it: the form of every gradient for a factor.
+void lower_products(Index count, double scale, Stack<const double> U, Stack<const double> V,
+                    Stack<double> result);
+
 }  // namespace psicore

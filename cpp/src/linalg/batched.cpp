@@ -31,7 +31,7 @@ bool suits_lanes(Index count, Index n, Index most_rows = kLaneRows) {
 }
 
 // Whether body(range) holds on all the ranges that cover [0, count). Each matrix has n x n
-// entries and a cost of `work`.
+// entries and a cost of `work`, memory included.
 template <class Body>
 bool for_ranges(Index count, Index n, bool in_lanes, double work, const Body& body,
                 Index shortest = 1) {
@@ -41,10 +41,9 @@ bool for_ranges(Index count, Index n, bool in_lanes, double work, const Body& bo
   // A few large matrices take turns, each on all threads.
   const bool in_turn = n > kLargestBlock && count < 2 * max_threads();
   std::atomic<bool> well = true;
-  parallel_for({ceil_div(count, length), in_turn ? 0 : count * (work + kEntryCost * n * n)},
-               [&](Index task, int) {
-                 if (!body(Range{task * length, smaller(count, (task + 1) * length)})) well = false;
-               });
+  parallel_for({ceil_div(count, length), in_turn ? 0 : count * work}, [&](Index task, int) {
+    if (!body(Range{task * length, smaller(count, (task + 1) * length)})) well = false;
+  });
   return well;
 }
 
@@ -121,7 +120,7 @@ template <class T>
 bool Batched<T>::cholesky(Index count, In A, Out L, int* status) {
   const Index n = A.rows;
   const bool in_lanes = suits_lanes(count, n);
-  return for_ranges(count, n, in_lanes, double(n) * n * n / 6, [&](Range range) {
+  return for_ranges(count, n, in_lanes, (n / 6.0 + kEntryCost) * n * n, [&](Range range) {
     if (in_lanes) PSICORE_DISPATCH(Lanes<T>::factor)(range, A, L);
     for (Index i = range.first; i < range.end; ++i) {
       status[i] = int(in_lanes ? first_bad_pivot(L[i]) : psicore::cholesky(A[i], L[i]));
@@ -134,7 +133,7 @@ template <class T>
 bool Batched<T>::update(Index count, T sign, In L, In V, Out result, int* status) {
   const Index n = L.rows;
   const bool in_lanes = suits_lanes(count, n, kLaneRowsForUpdates) && V.cols <= kLaneColumns;
-  return for_ranges(count, n, in_lanes, 2.0 * n * n * V.cols, [&](Range range) {
+  return for_ranges(count, n, in_lanes, (2.0 * V.cols + kEntryCost) * n * n, [&](Range range) {
     std::vector<T> work(in_lanes ? 0 : update_work_size<T>(n, V.cols));
     if (in_lanes) PSICORE_DISPATCH(Lanes<T>::update)(range, sign, L, V, result);
     for (Index i = range.first; i < range.end; ++i) {
@@ -168,15 +167,15 @@ bool Batched<T>::solve(Index count, Solve kind, In L, In B, Out X) {
     }
     return all_finite(range, X);
   };
-  return for_ranges(count, n, in_lanes, (n + kEntryCost) * n * width, solve_range,
-                    shortest_range(L, width));
+  return for_ranges(count, n, in_lanes, (n + kEntryCost) * n * width + kEntryCost / 2 * n * n,
+                    solve_range, shortest_range(L, width));
 }
 
 template <class T>
 bool Batched<T>::inverse(Index count, In L, Out result) {
   const Index n = L.rows;
   const bool in_lanes = suits_lanes(count, n);
-  return for_ranges(count, n, in_lanes, double(n) * n * n / 3, [&](Range range) {
+  return for_ranges(count, n, in_lanes, (n / 3.0 + kEntryCost) * n * n, [&](Range range) {
     if (in_lanes) PSICORE_DISPATCH(Lanes<T>::inverse)(range, L, result);
     for (Index i = range.first; !in_lanes && i < range.end; ++i) cho_inverse(L[i], result[i]);
     return all_finite(range, result);
@@ -201,7 +200,7 @@ bool Batched<T>::logdet(Index count, In L, T* result) {
     }
     return all_finite(range, Out{result, 1, 1});
   };
-  return for_ranges(count, Index(std::sqrt(8.0 * n)), false, 40.0 * n, sum_range);
+  return for_ranges(count, Index(std::sqrt(8.0 * n)), false, 100.0 * n, sum_range);
 }
 
 template <class T>
@@ -225,7 +224,22 @@ bool Batched<T>::squared_mahalanobis(Index count, In L, In x, In mean, T* result
     }
     return all_finite(range, Out{result, 1, 1});
   };
-  return for_ranges(count, n, in_lanes, 0.5 * n * n, measure_range, shortest_range(L, 1));
+  return for_ranges(count, n, in_lanes, (1 + kEntryCost) / 2 * n * n + 2 * kEntryCost * n,
+                    measure_range, shortest_range(L, 1));
+}
+
+void lower_products(Index count, double scale, Stack<const double> U, Stack<const double> V,
+                    Stack<double> result) {
+  const Index n = U.rows;
+  for_ranges(count, n, false, (U.cols / 2.0 + kEntryCost) * n * n, [&](Range range) {
+    for (Index i = range.first; i < range.end; ++i) {
+      const View out = result[i];
+      std::fill_n(out.data, n * n, 0.0);
+      add_row_products(scale, U[i], V[i], out, Part::lower);
+      for (Index row = 0; row < n; ++row) std::fill(out[row] + row + 1, out[row] + n, 0.0);
+    }
+    return true;
+  });
 }
 
 template struct Batched<float>;

@@ -8,7 +8,7 @@ import math
 import numpy as np
 from numpy.typing import ArrayLike
 
-from psicore import _checks
+from psicore import _checks, _core
 from psicore._stacks import (
     Stack,
     batch_shape,
@@ -17,7 +17,6 @@ from psicore._stacks import (
     points,
     squares,
     sum_to,
-    times,
 )
 from psicore.linalg._solve import cho_logdet, cho_solve, solve_triangular
 
@@ -25,10 +24,10 @@ from psicore.linalg._solve import cho_logdet, cho_solve, solve_triangular
 def cholesky_vjp(G: ArrayLike, L: ArrayLike) -> Stack:
     """The symmetric gradient for A, given L = cholesky(A) (Murray 2016, equation 10)."""
     L = squares("L", L, _checks.precision(G, L))
-    inner = np.tril(times(np.tril(L).mT, np.tril(_cotangent(G, L.shape, L))))
-    inner += np.tril(inner, -1).mT
+    inner = _lower_products(0.5, np.tril(L).mT, np.tril(_cotangent(G, L.shape, L)).mT, L)
+    np.einsum("...ii->...i", inner)[...] /= 2
     both = solve_triangular(L, solve_triangular(L, inner, transposed=True).mT, transposed=True)
-    return (both + both.mT) / 4
+    return both + both.mT
 
 
 def solve_triangular_vjp(
@@ -37,16 +36,16 @@ def solve_triangular_vjp(
     L, B, G, shape = _solve_operands(G, L, B)
     X = solve_triangular(L, B, transposed=transposed)
     dB = solve_triangular(L, G, transposed=not transposed)
-    dL = _products(X, dB, L) if transposed else _products(dB, X, L)
-    return {"L": np.tril(-dL), "B": sum_to(B.shape, dB).reshape(shape)}
+    dL = _lower_products(-1, X, dB, L) if transposed else _lower_products(-1, dB, X, L)
+    return {"L": dL, "B": sum_to(B.shape, dB).reshape(shape)}
 
 
 def cho_solve_vjp(G: ArrayLike, L: ArrayLike, B: ArrayLike) -> dict[str, Stack]:
     L, B, G, shape = _solve_operands(G, L, B)
     half, half_dB = solve_triangular(L, B), solve_triangular(L, G)
     X, dB = (solve_triangular(L, each, transposed=True) for each in (half, half_dB))
-    dL = _products(dB, half, L) + _products(X, half_dB, L)
-    return {"L": np.tril(-dL), "B": sum_to(B.shape, dB).reshape(shape)}
+    dL = _lower_products(-1, dB, half, L) + _lower_products(-1, X, half_dB, L)
+    return {"L": dL, "B": sum_to(B.shape, dB).reshape(shape)}
 
 
 def cho_inverse_vjp(G: ArrayLike, L: ArrayLike) -> Stack:
@@ -74,7 +73,7 @@ def squared_mahalanobis_vjp(
     weight = 2 * _cotangent(G, batch_shape(L=L, x=x, mean=centre), L)[..., None, None]
     z = solve_triangular(L, x - centre)
     dx = weight * solve_triangular(L, z, transposed=True)
-    grads = {"L": np.tril(-_products(dx, z, L)), "x": sum_to(x.shape, dx)[..., 0]}
+    grads = {"L": _lower_products(-1, dx, z, L), "x": sum_to(x.shape, dx)[..., 0]}
     return grads if mean is None else {**grads, "mean": -sum_to(centre.shape, dx)[..., 0]}
 
 
@@ -94,12 +93,11 @@ def _solve_operands(
     return L, B, _cotangent(G, shape, L), B.shape
 
 
-def _products(U: Stack, V: Stack, L: Stack) -> Stack:
-    """U Vᵀ, summed over the matrices that share a factor: those stand side by side."""
-    if V.shape != U.shape:
-        U, V = np.broadcast_arrays(U, V)
-    if not (axes := broadcast_axes(L.shape, U)):
-        return times(U, V.mT).reshape(L.shape)
-    U, V = (np.moveaxis(X, axes, range(-len(axes), 0)) for X in (U, V))
+def _lower_products(scale: float, U: Stack, V: Stack, L: Stack) -> Stack:
+    """scale tril(U Vᵀ), summed over the matrices that share a factor: those stand side by side."""
+    if axes := broadcast_axes(L.shape, U):
+        U, V = (np.moveaxis(X, axes, range(-len(axes), 0)) for X in (U, V))
     shape = *L.shape[:-1], math.prod(U.shape[-len(axes) - 1 :])
-    return times(U.reshape(shape), V.reshape(shape).mT)
+    U, V = (np.ascontiguousarray(X.reshape(shape), np.float64) for X in (U, V))
+    _core.lower_products(scale, U, V, result := np.empty(L.shape))
+    return result.astype(L.dtype, copy=False)

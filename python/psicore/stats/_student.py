@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from psicore import _checks, _core, linalg, special
+from psicore._stacks import times
 from psicore.stats import _functions as f
 from psicore.stats._base import (
     Continuous,
@@ -174,12 +175,13 @@ class MultivariateStudentT(Continuous):
         for _ in range(MOST_EM_STEPS):
             share = w * trust
             share /= f.total(share)[..., None]
-            loc = rows @ share[..., None]
-            shape = ((rows - loc) * share[..., None, :]) @ (rows - loc).mT
+            loc = times(rows, share[..., None])
+            centred = rows - loc
+            shape = times(centred * share[..., None, :], centred.mT)
             factor, info = linalg.cholesky_ex(shape)
             if info.any():
                 break
-            distances = (linalg.solve_triangular(factor, rows - loc) ** 2).sum(axis=-2)
+            distances = (linalg.solve_triangular(factor, centred) ** 2).sum(axis=-2)
             if (distances > COLLAPSED).any():
                 break
             old_nu, nu = nu, _better_df(nu, distances, w, d) if df is None else nu
@@ -188,7 +190,7 @@ class MultivariateStudentT(Continuous):
             if (
                 abs(trust - old_trust).max(initial=0) < 1e-9
                 and np.allclose(nu, old_nu, rtol=1e-6)
-                and np.allclose(trust @ w, 1, rtol=1e-6)
+                and np.allclose(times(trust, w), 1, rtol=1e-6)
             ):
                 if df is None and (normal := nu >= LARGEST_FITTED_DF).any():
                     return cls.fit(x, weights, df=np.where(normal, np.inf, nu))
@@ -245,8 +247,8 @@ def _better_df(nu: Values, distances: Values, w: Values, d: int) -> Values:
     loss = np.where(
         abs(excess) < 1e-4, excess**2 * (excess * (1 / 3 - excess / 4) - 1 / 2), log_weight - excess
     )
-    slope = nu * (f.digamma_gap((nu + d) / 2) - f.digamma_gap(nu / 2) + loss @ w)
+    slope = nu * (f.digamma_gap((nu + d) / 2) - f.digamma_gap(nu / 2) + times(loss, w))
     own = (special.trigamma((nu + d) / 2) - special.trigamma(nu / 2)) / 2 + d / (nu * (nu + d))
-    bend = slope + nu**2 * (own + excess**2 @ w / (nu + d))
+    bend = slope + nu**2 * (own + times(excess**2, w) / (nu + d))
     step = slope / np.maximum(-bend, abs(slope) + 1e-300)
     return np.minimum(nu * np.exp(step), LARGEST_FITTED_DF)
