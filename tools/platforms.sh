@@ -59,6 +59,18 @@ check_arm() {
   qemu-aarch64 -L /usr/aarch64-linux-gnu core/cpp/tests/psicore_tests
 }
 
+check_mimic_avx512() {
+  environment
+  sed -i "s|-mavx512f.*)|-Wno-psabi -include $scratch/tree/tools/mimic_avx512.hpp)|" tree/cpp/src/CMakeLists.txt
+  sed -i 's|supports("avx512[a-z]*")|supports("avx2")|g' tree/cpp/src/runtime/isa.cpp
+  sed -i '/asm("" : "+v"/d' tree/cpp/src/simd/native.hpp
+  pip install "./tree[test]" -Cbuild-dir="$scratch/mimic" -Ccmake.define.PSICORE_TESTS=ON \
+    -Ccmake.define.CMAKE_CXX_FLAGS_RELEASE=-O1
+  export PSICORE_ISA=avx512
+  mimic/cpp/tests/psicore_tests
+  bindings_tests
+}
+
 check_sanitizers() {
   environment
   CXXFLAGS="-fsanitize=address,undefined -fno-sanitize-recover=all" pip install "./tree[test]" \
