@@ -20,10 +20,8 @@ jax.config.update("jax_enable_x64", True)
 kernel, *arrays = inputs(1000, 50, 10, 12)
 mean, var, Y, Z = arrays
 tensors = [torch.tensor(array, requires_grad=True) for array in arrays]
-with_grad, on_device = (
-    jax.jit(jax.grad(lambda xs: in_jax.bayesian_gplvm(kernel, *xs, 0.1))),
-    jax.device_put(arrays),
-)
+with_grad = jax.jit(jax.grad(lambda xs: in_jax.bayesian_gplvm(kernel, *xs, 0.1)))
+on_device = jax.device_put(arrays)
 models = [GPy.models.BayesianGPLVM(Y, 10, X=mean, X_variance=var, Z=Z) for _ in range(2)]
 gpy.accelerate(models[1])
 profile, slope = (

@@ -43,10 +43,8 @@ def damianou_2011(folder: Path) -> None:
         model = pc.models.BayesianGPLVM(9, n_inducing=100, dynamics=kernel(9.0), random_state=0)
         model.fit((data["Y"] - centre) / scale, sequences=data["seq"])
         for part in ("leg", "body"):
-            hidden, partial = (
-                np.s_[data["first_hidden_row"] :, data[f"{part}_cols"]],
-                (test - centre) / scale,
-            )
+            hidden = np.s_[data["first_hidden_row"] :, data[f"{part}_cols"]]
+            partial = (test - centre) / scale
             partial[hidden] = np.nan
             errors = np.degrees(model.impute(partial) * scale + centre - test)[hidden]
             print(

@@ -70,10 +70,8 @@ def test_nothing_is_approximated_unasked(kernel):
 
 @pytest.mark.parametrize("kernel", CLOSED + APPROXIMATE, ids=repr)
 def test_row_moments_and_the_bound_for_every_kernel(kernel):
-    arguments, rng = (
-        {**problem(140, 27, 2, 3, missing=0.1), "kernel": kernel, "jitter": 1e-2},
-        np.random.default_rng(0),
-    )
+    arguments = {**problem(140, 27, 2, 3, missing=0.1), "kernel": kernel, "jitter": 1e-2}
+    rng = np.random.default_rng(0)
     check_gradient(
         lambda **at: pc.bounds.bayesian_gplvm(**at)[0],
         arguments,

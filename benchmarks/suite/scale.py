@@ -21,10 +21,8 @@ class ShortFits:
     param_names = ("N, D",)
 
     def setup(self, shape: tuple) -> None:
-        self.Y, self.options = (
-            clusters(*shape),
-            {"n_inducing": 20, "max_iter": 12, "random_state": 0},
-        )
+        self.Y = clusters(*shape)
+        self.options = {"n_inducing": 20, "max_iter": 12, "random_state": 0}
         warnings.simplefilter("ignore")
 
     def time_latent(self, shape: tuple) -> None:

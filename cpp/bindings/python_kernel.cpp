@@ -12,9 +12,7 @@ void add_from_python(const char* name, py::handle result, View to) {
   const auto array = result.cast<Array>();
   const ConstView from = array.matrix();
   require_shape(name, from, to.rows, to.cols);
-  for (Index i = 0; i < to.rows; ++i) {
-    for (Index j = 0; j < to.cols; ++j) to[i][j] += from[i][j];
-  }
+  add(from, to);
 }
 
 void set_from_python(const char* name, py::handle result, View to) {

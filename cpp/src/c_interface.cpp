@@ -139,7 +139,9 @@ psicore_status psicore_special(const char* name, int arity, const double* const*
 
 psicore_status psicore_cholesky(Index count, Index n, const double* A, double* L, int* status) {
   return guarded([&] {
-    view("A", A, count, n), view("L", L, count, n), view("status", status, count, 1);
+    view("A", A, count, n);
+    view("L", L, count, n);
+    view("status", status, count, 1);
     if (!Batched<double>::cholesky(count, {A, n, n}, {L, n, n}, status))
       throw NotPositiveDefinite("A has a matrix without a factor: see status");
   });
@@ -148,7 +150,9 @@ psicore_status psicore_cholesky(Index count, Index n, const double* A, double* L
 psicore_status psicore_cho_solve(Index count, Index n, Index k, const double* L, const double* B,
                                  double* X) {
   return guarded([&] {
-    view("L", L, count, n), view("B", B, count * n, k), view("X", X, count * n, k);
+    view("L", L, count, n);
+    view("B", B, count * n, k);
+    view("X", X, count * n, k);
     require(Batched<double>::solve(count, Solve::both, {L, n, n}, {B, n, k}, {X, n, k}), "L and B",
             "be finite, and L not singular");
   });
@@ -203,7 +207,8 @@ psicore_status psicore_bound(const psicore_kernel* kernel, const psicore_inputs*
     const psicore_gradient& g = given("gradient", gradient);
     const GaussianRows x = rows_of(in, DBL_TRUE_MIN);
     const ConstView outputs = finite("Y", Y, in.N, D, -DBL_MAX, true);
-    finite("noise", &noise, 1, 1, DBL_TRUE_MIN), finite("jitter", &jitter, 1, 1, 0);
+    finite("noise", &noise, 1, 1, DBL_TRUE_MIN);
+    finite("jitter", &jitter, 1, 1, 0);
     const RowGradient dx{view("gradient.mean", g.mean, in.N, in.Q),
                          in.var ? view("gradient.var", g.var, in.N, in.Q) : View{}};
     const View dZ = view("gradient.Z", g.Z, in.M, in.Q),

@@ -66,10 +66,10 @@ def values(name: str, value: Any, domain: Domain = "finite") -> Any:
 def require(name: str, found: Any, holds: Any, wanted: str) -> None:
     """Raise for the first entry of `found` where `holds`, which has its leading shape, is false."""
     if holds is not np.True_ and not holds.all():
-        index = np.unravel_index(np.argmin(holds), holds.shape)
+        place = np.unravel_index(np.argmin(holds), holds.shape)
         raise ValueError(
-            f"{name} must be {wanted}, but {entry(name, index) if index else 'it'} is "
-            f"{found[index].tolist()}"
+            f"{name} must be {wanted}, but {entry(name, place) if place else 'it'} is "
+            f"{found[place].tolist()}"
         )
 
 
@@ -112,6 +112,25 @@ def count(name: str, value: Any) -> int:
     if isinstance(value, bool) or not isinstance(value, Integral) or int(value) < 1:
         raise ValueError(f"{name} must be a positive integer, not {value!r}")
     return int(value)
+
+
+def index(name: str, value: Any, length: int) -> int:
+    if value not in range(-length, length):
+        raise ValueError(
+            f"{name} must be from 0 to {length - 1}, or count back from -1, not {value!r}"
+        )
+    return int(value) % length
+
+
+def require_targets(name: str, y: Any, rows: int) -> None:
+    if y.ndim not in (1, 2) or len(y) != rows:
+        raise ValueError(
+            f"{name} must have shape ({rows},) or ({rows}, D) to match X, not {y.shape}"
+        )
+
+
+def as_columns(y: Array) -> Array:
+    return y[:, None] if y.ndim == 1 else y
 
 
 def generator(name: str, seed: Any) -> np.random.Generator:
@@ -159,9 +178,9 @@ def precision(*values: Any) -> type:
     return np.float32
 
 
-def entry(name: str, index: Iterable[Any]) -> str:
+def entry(name: str, place: Iterable[Any]) -> str:
     """As in 'Y[3, 0]'."""
-    return f"{name}[{text}]" if (text := ", ".join(map(str, index))) else name
+    return f"{name}[{text}]" if (text := ", ".join(map(str, place))) else name
 
 
 def _convert(name: str, value: Any, dtype: type) -> NDArray[Any]:

@@ -108,15 +108,9 @@ def _encode(value: Any, arrays: dict[str, Any], names: dict[type, str]) -> Any:
     if kind is dict:
         return {"dict": dict(zip(value, each(value.values()), strict=True))}
     if kind in (np.random.Generator, np.random.RandomState):
-        return {
-            kind.__name__: each(
-                [
-                    value.bit_generator.state
-                    if kind is np.random.Generator
-                    else value.get_state(legacy=False)
-                ]
-            )
-        }
+        modern = kind is np.random.Generator
+        state = value.bit_generator.state if modern else value.get_state(legacy=False)
+        return {kind.__name__: each([state])}
     if kind not in names:
         raise TypeError(
             f"a {kind.__name__} cannot be saved: only psicore's own kernels and models can; use "
@@ -145,9 +139,10 @@ def _decode(node: Any, arrays: Any, classes: dict[str, Any]) -> Any:
     items = [_decode(item, arrays, classes) for item in content]
     if tag in ("Generator", "RandomState") and items[0]["bit_generator"] in _GENERATORS:
         generator = getattr(np.random, tag)(getattr(np.random, items[0]["bit_generator"])())
-        generator.set_state(items[0]) if tag == "RandomState" else setattr(
-            generator.bit_generator, "state", items[0]
-        )
+        if tag == "RandomState":
+            generator.set_state(items[0])
+        else:
+            generator.bit_generator.state = items[0]
         return generator
     containers: dict[str, Any] = {
         "list": list,

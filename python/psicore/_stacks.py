@@ -89,6 +89,11 @@ def sum_to(shape: tuple[int, ...], values: Stack) -> Stack:
     return (values.sum(axes) if axes else values).reshape(shape)
 
 
+def diagonal(A: Stack) -> Any:
+    """A view, through which A can be written if it is writable."""
+    return np.einsum("...ii->...i", A)
+
+
 def times(A: Stack, B: Stack) -> Any:
     """A @ B. BLAS workers, once woken, would spin on the cores that the core's next call needs."""
     if A.size * (B.shape[-1] if B.ndim > 1 else 1) < LEAST_SHARED:

@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from psicore import _checks, _core
-from psicore._checks import Array, Domain
+from psicore._checks import Array, Domain, as_columns
 from psicore._layer import DEFAULT_JITTER, LayerBound, Outputs, exact_evidence, layer_bound
 from psicore.kernels import Kernel, Linear, Product
 from psicore.kernels._base import require_kernel
@@ -71,7 +71,7 @@ def exact_gp(
     """
     X, Y, noise = _checked_regression(kernel, X, Y, noise, "non-negative")
     value, dX, dY, dnoise, dparams = exact_evidence(
-        kernel, X, Outputs(_columns(Y)), np.full(len(X), noise)
+        kernel, X, Outputs(as_columns(Y)), np.full(len(X), noise)
     )
     _checks.require_no_overflow("the evidence", value, dX, dnoise, dparams)
     return value, {
@@ -99,10 +99,10 @@ def sparse_gp(
     jitter = _checks.number("jitter", jitter, "non-negative")
     dnoise: float | Array
     if isinstance(noise, float):
-        layer = layer_bound(kernel, X, None, Outputs(_columns(Y)), Z, noise, jitter, with_dY=True)
+        layer = layer_bound(kernel, X, None, Outputs(as_columns(Y)), Z, noise, jitter, with_dY=True)
         dnoise = layer.dnoise
     else:
-        layer, dnoise = _with_row_noise(kernel, X, _columns(Y), Z, noise, jitter)
+        layer, dnoise = _with_row_noise(kernel, X, as_columns(Y), Z, noise, jitter)
     _checks.require_no_overflow(
         "the bound", layer.value, dnoise, layer.dparams, layer.dZ, layer.dmean
     )
@@ -134,13 +134,14 @@ def _with_row_noise(
     )
     observed = np.count_nonzero(~np.isnan(Y), axis=1)
     dlog_s = s[:, 0] * (layer.dmean[:, Q] + np.nansum(layer.dY * Y, axis=1)) + observed
-    return layer._replace(
+    unscaled = layer._replace(
         value=layer.value - float(observed @ np.log(noise)) / 2,
         dmean=layer.dmean[:, :Q].copy(),
         dY=layer.dY * s,
         dZ=layer.dZ[:, :Q].copy(),
         dparams=layer.dparams[:-1],
-    ), -dlog_s / (2 * noise)
+    )
+    return unscaled, -dlog_s / (2 * noise)
 
 
 def _checked_regression(
@@ -148,17 +149,10 @@ def _checked_regression(
 ) -> tuple[Array, Array, float | Array]:
     require_kernel(kernel)
     X, Y = _checks.matrix("X", X), _checks.array("Y", Y, "finite or NaN")
-    if Y.ndim not in (1, 2) or len(Y) != len(X):
-        raise ValueError(
-            f"Y must have shape ({len(X)},) or ({len(X)}, D) to match X, not {Y.shape}"
-        )
+    _checks.require_targets("Y", Y, len(X))
     if isinstance(noise, float) or np.ndim(noise) == 0:
         return X, Y, _checks.number("noise", noise, noise_domain)
     noise = _checks.array("noise", noise, noise_domain)
     if noise.shape != (len(X),):
         raise ValueError(f"noise must be one number or have shape ({len(X)},), not {noise.shape}")
     return X, Y, noise
-
-
-def _columns(Y: Array) -> Array:
-    return Y[:, None] if Y.ndim == 1 else Y

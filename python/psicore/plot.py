@@ -39,10 +39,8 @@ def latent_space(
     """
     check_is_fitted(model)
     shown = _dimensions(model, dimensions)
-    points, spread = (
-        np.asarray(model.embedding_[:, shown]),
-        np.asarray(model.embedding_var_[:, shown]) ** 0.5,
-    )
+    points = np.asarray(model.embedding_[:, shown])
+    spread = np.asarray(model.embedding_var_[:, shown]) ** 0.5
     names = [f"latent dimension {q}" for q in shown]
     if len(shown) == 1:
         points = np.column_stack([np.arange(len(points)), points])
@@ -76,9 +74,8 @@ def relevance(model: Any, *, ax: Axes | None = None) -> Axes:
     groups = {}
     for layer, values in enumerate(model.relevances_ if is_deep else [model.relevance_]):
         for view, row in enumerate(np.atleast_2d(values)):
-            groups[
-                ", ".join([f"layer {layer}"] * is_deep + [f"view {view}"] * (values.ndim == 2))
-            ] = row
+            parts = [f"layer {layer}"] * is_deep + [f"view {view}"] * (values.ndim == 2)
+            groups[", ".join(parts)] = row
     several, size = len(groups) > 1, max(map(len, groups.values()))
     for i, (name, row) in enumerate(groups.items()):
         places = np.arange(len(row)) + 0.8 * ((i + 0.5) / len(groups) - 0.5)
@@ -110,16 +107,15 @@ def traversal(
     With `image_shape` the outputs are drawn as pictures, and otherwise as curves.
     """
     check_is_fitted(model)
-    depth = len(model._state.layers)
-    if layer not in range(-depth, depth) or view not in range(len(model._units)):
-        raise ValueError(f"the model has no layer {layer!r}, or no view {view!r}")
+    layer = _checks.index("layer", layer, len(model._state.layers))
+    view = _checks.index("view", view, len(model._units))
     points = np.asarray(model._state.layers[layer].mean)
-    if dimension not in range(points.shape[1]):
-        raise ValueError(f"dimension must be from 0 to {points.shape[1] - 1}, not {dimension!r}")
+    row = _checks.index("row", row, len(points))
+    dimension = _checks.index("dimension", dimension, points.shape[1])
     X = np.tile(points[row], (_checks.count("steps", steps), 1))
     low, high = np.percentile(points[:, dimension], [1, 99])
     X[:, dimension] = path = np.linspace(low, high, steps)
-    Y = model._from_layer(layer % depth, X, None, False)
+    Y = model._from_layer(layer, X, None, False)
     Y, ax = Y[view] if isinstance(Y, list) else Y, _axes(ax)
     if image_shape is None:
         ax.plot(path, Y)
@@ -188,10 +184,8 @@ def _axes(ax: Axes | None) -> Axes:
 
 def _dimensions(model: "LatentModel", wanted: Sequence[int] | None) -> list[int]:
     each = np.atleast_2d(getattr(model, "relevances_", [model.relevance_])[-1])
-    available, weight = (
-        range(each.shape[1]),
-        (each / (each.max(axis=1, keepdims=True) + 1e-300)).sum(axis=0),
-    )
+    available = range(each.shape[1])
+    weight = (each / (each.max(axis=1, keepdims=True) + 1e-300)).sum(axis=0)
     if wanted is None:
         return sorted(available, key=lambda q: -weight[q])[:2]
     if np.shape(wanted) not in ((1,), (2,)) or not all(q in available for q in wanted):

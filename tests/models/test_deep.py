@@ -78,10 +78,8 @@ def test_a_step_is_fitted_better_than_by_one_gp():
     )
 
     at, grid = np.array([[-0.5], [0.0]]), np.linspace(-2, 2, 801)
-    draws, (mean, std) = (
-        deep.sample_y(at, 50_000, 0, with_noise=True),
-        deep.predict(at, True, with_noise=True),
-    )
+    draws = deep.sample_y(at, 50_000, 0, with_noise=True)
+    mean, std = deep.predict(at, True, with_noise=True)
     assert_allclose([draws.mean(axis=1), draws.std(axis=1)], [mean, std], atol=0.02)
     assert np.trapezoid(
         np.exp(deep.log_predictive_density(0 * grid[:, None], grid)), grid

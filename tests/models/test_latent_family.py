@@ -75,19 +75,15 @@ def test_scikit_learn_checks(estimator, check):
 @pytest.mark.parametrize("depth", [1, 3])
 def test_gradients_of_stacks_and_of_new_rows(top, depth):
     parts = [problem(14, 4, 2, 3, seed, missing=0.2) for seed in range(depth + 1)]
-    layers, data = (
-        [Gaussians(p["mean"], p["var"]) for p in parts[:depth]],
-        [p["Y"] for p in parts[:2]],
-    )
+    layers = [Gaussians(p["mean"], p["var"]) for p in parts[:depth]]
+    data = [p["Y"] for p in parts[:2]]
     prior = (
         Gaussians(parts[-1]["mean"], np.nan_to_num(hide(parts[-1]["var"], 0.3)))
         if top == "prior"
         else None
     )
-    timeline, kernel = (
-        Timeline.of(np.random.default_rng(0).random(14), np.arange(14) % 3, 14),
-        Matern32(0.4) + White(0.1),
-    )
+    timeline = Timeline.of(np.random.default_rng(0).random(14), np.arange(14) % 3, 14)
+    kernel = Matern32(0.4) + White(0.1)
     trajectories = (
         Trajectories(kernel, timeline, Sites.matching(layers[-1])) if top == "dynamics" else None
     )
@@ -178,10 +174,8 @@ def test_a_pipeline_of_data_frames(fitted, curved):
 def test_known_inputs_stay_and_unknown_ones_are_inferred():
     rng = np.random.default_rng(0)
     x = rng.uniform(-1.5, 1.5, (80, 1))
-    Y, var = (
-        np.sin(x * [0.5, 1, 2]) + rng.normal(0, 0.02, (80, 3)),
-        1.0 * (np.arange(80) % 2)[:, None],
-    )
+    Y = np.sin(x * [0.5, 1, 2]) + rng.normal(0, 0.02, (80, 3))
+    var = 1.0 * (np.arange(80) % 2)[:, None]
     model = BayesianGPLVM(1, n_inducing=10, random_state=0).fit(Y, prior=(x * (1 - var), var))
     assert_array_equal(model.embedding_[::2], x[::2])
     assert rmse(model.embedding_, x) < 0.05

@@ -73,10 +73,8 @@ def test_uncertain_inputs_match_quadrature(kind):
     X, y = wave()
     model = kind(RBF() + Linear(), random_state=0).fit(X, np.column_stack([y, X[:, 1] - y]))
     nodes, weights = np.polynomial.hermite_e.hermegauss(40)
-    grid, weights = (
-        np.stack(np.meshgrid(nodes, nodes), -1).reshape(-1, 2),
-        np.outer(weights, weights).ravel() / (2 * np.pi),
-    )
+    grid = np.stack(np.meshgrid(nodes, nodes), -1).reshape(-1, 2)
+    weights = np.outer(weights, weights).ravel() / (2 * np.pi)
     means, deviations = model.predict(X[0] + [0.3, 0.5] * grid, return_std=True)
     mean, deviation = model.predict(X[:1], return_std=True, X_var=[0.09, 0.25])
     assert_allclose(mean[0], weights @ means, rtol=1e-7)

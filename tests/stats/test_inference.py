@@ -186,11 +186,9 @@ def test_bad_conjugate_input():
 
 
 def test_the_linear_gaussian_model_matches_its_joint():
-    A, y, prior = (
-        np.array([[1.0, 2], [0, 3], [1, -1]]),
-        [1, 2, 4],
-        s.MultivariateNormal([1, -1], COV),
-    )
+    A = np.array([[1.0, 2], [0, 3], [1, -1]])
+    y = [1, 2, 4]
+    prior = s.MultivariateNormal([1, -1], COV)
     model = s.LinearGaussian(prior, A, 0.5 * np.eye(3), offset=[1, 0, 0])
     joint = s.MultivariateNormal(
         [1, -1, 0, -3, 2], np.block([[COV, COV @ A.T], [A @ COV, A @ COV @ A.T + 0.5 * np.eye(3)]])

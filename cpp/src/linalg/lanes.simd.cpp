@@ -39,8 +39,9 @@ class Interleaved {
     U* rows[V::kSize];
 
     PSICORE_INLINE Rows(Stack<U> stack, Range range) {
-      PSICORE_UNROLLED for (int l = 0; l < V::kSize; ++l) rows[l] =
-          stack[smaller(range.first + l, range.end - 1)].data;
+      PSICORE_UNROLLED for (int l = 0; l < V::kSize; ++l) {
+        rows[l] = stack[smaller(range.first + l, range.end - 1)].data;
+      }
     }
   };
 
@@ -94,12 +95,14 @@ struct Factor : Interleaved<T> {
       V sums[kRows];
       PSICORE_UNROLLED for (int i = 0; i < kRows; ++i) sums[i] = x[(row + i) * step];
       for (Index k = 0; k < row; ++k) {
-        PSICORE_UNROLLED for (int i = 0; i < kRows; ++i) sums[i] =
-            mul_add(-at(i, k), x[k * step], sums[i]);
+        PSICORE_UNROLLED for (int i = 0; i < kRows; ++i) {
+          sums[i] = mul_add(-at(i, k), x[k * step], sums[i]);
+        }
       }
       PSICORE_UNROLLED for (int i = 0; i < kRows; ++i) {
-        PSICORE_UNROLLED for (int k = 0; k < i; ++k) sums[i] =
-            mul_add(-at(i, row + k), sums[k], sums[i]);
+        PSICORE_UNROLLED for (int k = 0; k < i; ++k) {
+          sums[i] = mul_add(-at(i, row + k), sums[k], sums[i]);
+        }
         x[(row + i) * step] = sums[i] *= at(i, row + i);
       }
     });
@@ -143,8 +146,9 @@ void Lanes<T>::factor(Range range, In A, Out result) {
         V sums[kRows];
         PSICORE_UNROLLED for (int i = 0; i < kRows; ++i) sums[i] = L[row + i][j];
         for (Index k = 0; k < j; ++k) {
-          PSICORE_UNROLLED for (int i = 0; i < kRows; ++i) sums[i] =
-              mul_add(-L[row + i][k], L[j][k], sums[i]);
+          PSICORE_UNROLLED for (int i = 0; i < kRows; ++i) {
+            sums[i] = mul_add(-L[row + i][k], L[j][k], sums[i]);
+          }
         }
         if (row == j) {
           L[j][j] = sqrt(sums[0]);

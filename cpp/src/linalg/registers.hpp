@@ -52,8 +52,9 @@ PSICORE_INLINE void add_dot_products(double scale, ConstView A, ConstView B, Vie
   PSICORE_UNROLLED for (int i = 0; i < kRows; ++i) sums[i] = 0.0;
   for_spans<1>(A.cols, [&](auto span) PSICORE_LAMBDA {
     native::Real a[kRows];
-    PSICORE_UNROLLED for (int i = 0; i < kRows; ++i) a[i] =
-        native::in_register(span.load(A[i]).part[0]);
+    PSICORE_UNROLLED for (int i = 0; i < kRows; ++i) {
+      a[i] = native::in_register(span.load(A[i]).part[0]);
+    }
     PSICORE_UNROLLED for (int j = 0; j < kCols; ++j) {
       const native::Real b = native::in_register(span.load(B[j]).part[0]);
       PSICORE_UNROLLED for (int i = 0; i < kRows; ++i) {

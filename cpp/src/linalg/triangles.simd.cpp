@@ -90,8 +90,9 @@ PSICORE_INLINE void factor_corner(MatrixView<T> X, Index first, Index width, T* 
     Vec<N, T> x[kRows];
     reduce(X.row_range(row, kRows), own.from(lane), X.row_range(0, row), kAll, x);
     PSICORE_UNROLLED for (int i = 0; i < kRows; ++i) {
-      PSICORE_UNROLLED for (int k = 0; k < i; ++k) x[i] =
-          mul_add(-own(lane + i, row + k), x[k], x[i]);
+      PSICORE_UNROLLED for (int k = 0; k < i; ++k) {
+        x[i] = mul_add(-own(lane + i, row + k), x[k], x[i]);
+      }
       x[i].store(X[row + i]);
       diagonal[lane + i] = sqrt(Vec<1, T>(own(lane + i, row + i))).part[0][0];
       x[i] *= 1 / diagonal[lane + i];
@@ -190,8 +191,9 @@ void Triangles<T>::solve_vector(Op op, Input<T> L, T* b) {
       Vec<1, T> dots[kRows];
       PSICORE_UNROLLED for (int i = 0; i < kRows; ++i) dots[i] = T(0);
       for_spans<1, T>(row, [&](auto span) PSICORE_LAMBDA {
-        PSICORE_UNROLLED for (int i = 0; i < kRows; ++i) dots[i] =
-            mul_add(span.load(rows[i]), span.load(b), dots[i]);
+        PSICORE_UNROLLED for (int i = 0; i < kRows; ++i) {
+          dots[i] = mul_add(span.load(rows[i]), span.load(b), dots[i]);
+        }
       });
       PSICORE_UNROLLED for (int i = 0; i < kRows; ++i) {
         x[i] = b[row + i] - dots[i].sum();
@@ -206,8 +208,9 @@ void Triangles<T>::solve_vector(Op op, Input<T> L, T* b) {
       }
       for_spans<1, T>(row, [&](auto span) PSICORE_LAMBDA {
         auto rest = span.load(b);
-        PSICORE_UNROLLED for (int i = 0; i < kRows; ++i) rest =
-            mul_add(-x[i], span.load(rows[i]), rest);
+        PSICORE_UNROLLED for (int i = 0; i < kRows; ++i) {
+          rest = mul_add(-x[i], span.load(rows[i]), rest);
+        }
         span.store(b, rest);
       });
     }

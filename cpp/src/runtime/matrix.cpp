@@ -15,8 +15,8 @@
 namespace psicore {
 namespace {
 
-constexpr Index kBand =
-    32;  // rows that a transposition writes at a time, so that they stay in cache
+// Rows that a transposition writes at a time, so that they stay in cache
+constexpr Index kBand = 32;
 
 // Fresh memory costs a page fault each 4 kB, which can rival the work done in it. So large blocks
 // ask for huge pages.

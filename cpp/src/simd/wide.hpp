@@ -93,8 +93,9 @@ PSICORE_INLINE Vec<N> multiply_and_cancel(const Vec<N>& a, const Vec<N>& b, doub
 template <int kWideTerms, int kTerms, int N>
 PSICORE_INLINE WideVec<N> wide_polynomial(const WideVec<N>& x, const double (*c)[2]) {
   Vec<N> tail = c[kTerms - 1][0];
-  PSICORE_UNROLLED for (int i = kTerms - 2; i >= kWideTerms; --i) tail =
-      mul_add(tail, x.high, c[i][0]);
+  PSICORE_UNROLLED for (int i = kTerms - 2; i >= kWideTerms; --i) {
+    tail = mul_add(tail, x.high, c[i][0]);
+  }
   WideVec<N> p = WideVec<N>(c[kWideTerms - 1]) + tail * (x.high + x.low);
   for (int i = kWideTerms - 2; i >= 0; --i) p = p * x + WideVec<N>(c[i]);
   return p;

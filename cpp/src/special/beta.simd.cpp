@@ -112,8 +112,8 @@ V log_binom(const V& n, const V& given_k) {
 }  // namespace
 
 // With a ≤ b, c = a + b and z(a) = a + ½, Burnside's formula gives
-// B = (1/a + 1/b) √(2π z(a)) exp(a ln(z(a) / z(c)) + deviance(z(b), z(c)) - z(a) + ε(a) + ε(b) -
-// ε(c)).
+//   B = (1/a + 1/b) √(2π z(a)) e^E,
+//   E = a ln(z(a) / z(c)) + deviance(z(b), z(c)) - z(a) + ε(a) + ε(b) - ε(c).
 Scaled beta_of_positive(const V& first, const V& second) {
   const Mask huge = min(first, second) > kHugeShape;
   const V shrink = select(huge, 1 / kShrink, V(1.0)), a = min(first, second) * shrink,

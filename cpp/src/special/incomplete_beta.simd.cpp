@@ -108,7 +108,8 @@ using enum Side;
 }  // namespace
 
 Tail beta_tail(const V& a, const V& b, const UnitPoint& point, const Mask& active) {
-  const Mask mirrored = point.y<point.x, huge = min(a, b)> kHugeShape;
+  const Mask mirrored = point.y < point.x;
+  const Mask huge = min(a, b) > kHugeShape;
   const V shrink = select(huge, 1 / kShrink, V(1.0)), restore = select(huge, kShrink, V(1.0));
   Tail tail = tail_from_left(select(mirrored, b, a) * shrink, select(mirrored, a, b) * shrink,
                              min(point.x, point.y), active);

@@ -23,9 +23,7 @@ class Operation(NamedTuple):
 
     forward: Callable[..., Arrays]
     shapes: Callable[..., Sequence[tuple[int, ...]]]  # of what forward gives, from the inputs'
-    backward: Callable[[Arrays, Arrays, Arrays], Arrays] | None = (
-        None  # of inputs, outputs, cotangents
-    )
+    backward: Callable[..., Arrays] | None = None  # of the inputs, outputs and cotangents
     constant: tuple[int, ...] = ()  # the inputs that have no derivative
     batches: bool = False  # whether leading axes just pass through
 
@@ -239,6 +237,5 @@ class _KernelCall:
         ]
 
     def listed(self, grads: dict[str, Any]) -> Arrays:
-        return [grads[name] for name in self.names] + [
-            grads["kernel"][name] for name in self.params
-        ]
+        of_params = [grads["kernel"][name] for name in self.params]
+        return [grads[name] for name in self.names] + of_params

@@ -2,7 +2,6 @@
 
 import math
 from abc import ABC, abstractmethod
-from collections.abc import Iterator
 from functools import cached_property, reduce
 from numbers import Real
 from typing import Any, NoReturn, Self
@@ -12,7 +11,15 @@ from numpy.typing import ArrayLike, NDArray
 
 from psicore import _checks, _core
 from psicore._checks import Array
-from psicore._stacks import Stack, batch_shape, sum_to
+from psicore._stacks import batch_shape, sum_to
+from psicore.kernels._points import (
+    blame,
+    each_matrix,
+    finite_points,
+    matrix_shape,
+    point_stack,
+    point_stacks,
+)
 
 Params = dict[str, float | Array]
 
@@ -28,29 +35,29 @@ class Kernel(ABC):
     def __call__(self, X: ArrayLike, Y: ArrayLike | None = None) -> Array:
         """The matrix of k(X[i], Y[j]), or without Y the covariance of the points X."""
         dtype = _checks.precision(X, Y)
-        X, Y = _points(X, Y)
-        K: Array = np.empty(_matrix_shape(X, Y), dtype)
+        X, Y = point_stacks(X, Y)
+        K: Array = np.empty(matrix_shape(X, Y), dtype)
         if not self._native.matrix(X, Y, K):
-            _blame(dtype, X, Y)
+            blame(dtype, X, Y)
         return K
 
     def diag(self, X: ArrayLike) -> Array:
         """k(X[i], X[i]) for each row."""
-        dtype, X = _checks.precision(X), _stack("X", X)
+        dtype, X = _checks.precision(X), point_stack("X", X)
         single = dtype is np.float32
         if (diagonal := self._native.checked_diag(X, single)) is None:
-            _blame(dtype, X)
+            blame(dtype, X)
         return diagonal.astype(dtype) if single else diagonal
 
     def matmul(self, V: ArrayLike, X: ArrayLike, Y: ArrayLike | None = None) -> Array:
         """k(X, Y) @ V, without storing the matrix."""
-        dtype, (X, Y), V = _checks.precision(V, X, Y), _finite_points(X, Y), _checks.array("V", V)
+        dtype, (X, Y), V = _checks.precision(V, X, Y), finite_points(X, Y), _checks.array("V", V)
         columns, right = V[:, None] if V.ndim == 1 else V, X if Y is None else Y
         if columns.shape[-2:-1] != ((inner := right.shape[-2]),):
             raise ValueError(f"V must have shape ({inner},) or (..., {inner}, k), not {V.shape}")
         if batch := batch_shape(X=X, Y=right, V=columns):
             result = np.empty((*batch, X.shape[-2], columns.shape[-1]))
-            for index, operands in _each(batch, X, Y, columns):
+            for index, operands in each_matrix(batch, X, Y, columns):
                 result[index] = self._native.product(*operands)
         else:
             result = self._native.product(X, Y, columns)
@@ -59,11 +66,11 @@ class Kernel(ABC):
 
     def vjp(self, G: ArrayLike, X: ArrayLike, Y: ArrayLike | None = None) -> dict[str, Any]:
         """The gradient of sum(G * k(X, Y)), under "kernel", "X" and, if it was given, "Y"."""
-        dtype, (X, Y) = _checks.precision(G, X, Y), _finite_points(X, Y)
-        G = _checks.shaped("G", G, _matrix_shape(X, Y))
+        dtype, (X, Y) = _checks.precision(G, X, Y), finite_points(X, Y)
+        G = _checks.shaped("G", G, matrix_shape(X, Y))
         batch, dparams = G.shape[:-2], np.zeros(self._flat.size)
         dX, dY = (np.zeros((*batch, rows, X.shape[-1])) for rows in G.shape[-2:])
-        for index, operands in _each(batch, G, X, Y):
+        for index, operands in each_matrix(batch, G, X, Y):
             dX[index], dY[index], share = self._native.matrix_vjp(*operands)
             dparams += share
         _checks.require_no_overflow("the kernel's gradient", dX, dY, dtype=dtype)
@@ -76,7 +83,7 @@ class Kernel(ABC):
 
     def diag_vjp(self, G: ArrayLike, X: ArrayLike) -> dict[str, Any]:
         """The gradient of sum(G * k.diag(X)), under "kernel" and "X"."""
-        dtype, (X, _) = _checks.precision(G, X), _finite_points(X, None)
+        dtype, (X, _) = _checks.precision(G, X), finite_points(X, None)
         G = _checks.shaped("G", G, X.shape[:-1])
         dX, dparams = self._native.diag_vjp(G, X.reshape(G.size, X.shape[-1]))
         return {
@@ -292,45 +299,3 @@ class Product(_Composite):
 def require_kernel(kernel: object, name: str = "kernel") -> None:
     if not isinstance(kernel, Kernel):
         raise TypeError(f"{name} must be a psicore kernel such as RBF(), not {kernel!r}")
-
-
-def _stack(name: str, value: ArrayLike) -> Array:
-    points = _checks.reals(name, value)
-    if points.ndim < 2:
-        raise ValueError(f"{name} must have shape (..., rows, columns), not {points.shape}")
-    return points
-
-
-def _points(X: ArrayLike, Y: ArrayLike | None) -> tuple[Array, Array | None]:
-    X, Y = _stack("X", X), None if Y is None else _stack("Y", Y)
-    if Y is not None and Y.shape[-1] != X.shape[-1]:
-        raise ValueError(f"Y has {Y.shape[-1]} columns, but X has {X.shape[-1]}")
-    return X, Y
-
-
-def _finite_points(X: ArrayLike, Y: ArrayLike | None) -> tuple[Array, Array | None]:
-    return _points(_checks.array("X", X), None if Y is None else _checks.array("Y", Y))
-
-
-def _blame(dtype: type, X: Array, Y: Array | None = None) -> NoReturn:
-    """Say why the core refused these points."""
-    _finite_points(X, Y)
-    raise ValueError(f"the kernel overflows {dtype.__name__} at these points; rescale them")
-
-
-def _matrix_shape(X: Array, Y: Array | None) -> tuple[int, ...]:
-    if Y is None:
-        return (*X.shape[:-1], X.shape[-2])
-    return (*(batch_shape(X=X, Y=Y) if X.ndim + Y.ndim > 4 else ()), X.shape[-2], Y.shape[-2])
-
-
-def _each(
-    batch: tuple[int, ...], *stacks: Stack | None
-) -> Iterator[tuple[tuple[int, ...], list[Any]]]:
-    """Each place in the batch, with the stacks' matrices there."""
-    if not batch:
-        yield (), list(stacks)
-        return
-    full = [s if s is None else np.broadcast_to(s, batch + s.shape[-2:]) for s in stacks]
-    for index in np.ndindex(batch):
-        yield index, [s if s is None else s[index] for s in full]

@@ -56,11 +56,9 @@ def _check_statistics(kernel: Kernel, X: Array, Z: Array, spread: Array, rtol: f
     _require_close("psi0 at certain inputs and the diagonal", psi0, kernel.diag(X), rtol)
     _require_close("psi1 at certain inputs and the matrix", psi1, kernel(X, Z), rtol)
     var = spread**2 * rng.uniform(0.1, 0.2, X.shape)
-    d0, d1, d2 = (
-        rng.normal(size=len(X)),
-        rng.normal(size=psi1.shape),
-        rng.normal(size=(len(Z), len(Z))),
-    )
+    d0 = rng.normal(size=len(X))
+    d1 = rng.normal(size=psi1.shape)
+    d2 = rng.normal(size=(len(Z), len(Z)))
 
     def total(k: Kernel, mean: Array, var: Array, Z: Array) -> float:
         return float(sum(map(np.vdot, (d0, d1, d2), _core.psi_statistics(k._native, mean, var, Z))))
@@ -90,10 +88,8 @@ def _check_gradients(
         scale = spread if name in inputs and name != "var" else value
         step = STEP * scale * rng.normal(size=np.shape(value))
         values = np.array([at(name, value + k * step) for k in (-2, -1, 1, 2)])
-        slope, found = (
-            values @ [1, -8, 8, -1] / 12,
-            np.sum({**grads["kernel"], **grads}[name] * step),
-        )
+        slope = values @ [1, -8, 8, -1] / 12
+        found = np.sum({**grads["kernel"], **grads}[name] * step)
         if not abs(found - slope) <= rtol * abs(slope) + 1e-13 * abs(values).max():
             raise AssertionError(
                 f"the gradient for {name} gives a change of {found:.6g}, but differences give "

@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from psicore import _checks, _core
-from psicore._stacks import Stack, batch_shape, columns, deliver, destination, squares
+from psicore._stacks import Stack, batch_shape, columns, deliver, destination, diagonal, squares
 
 Status = NDArray[np.intc]
 
@@ -70,11 +70,11 @@ def cholesky_jittered(
     jitter = np.zeros(info.shape, A.dtype)
     if well:
         return deliver(L, out), jitter
-    amount, diagonal = 0.0, np.arange(A.shape[-1])
+    amount = 0.0
     while amount < cap and (failed := info > 0).any():
         amount = min(cap, 10 * max(amount, float(np.finfo(A.dtype).eps)))
         raised = A[failed]
-        raised[:, diagonal, diagonal] *= 1 + amount
+        diagonal(raised)[...] *= 1 + amount
         L[failed], info[failed] = cholesky_ex(raised)
         jitter[failed] = amount
     if info.any():

@@ -14,6 +14,7 @@ from psicore._stacks import (
     batch_shape,
     broadcast_axes,
     columns,
+    diagonal,
     points,
     squares,
     sum_to,
@@ -25,7 +26,7 @@ def cholesky_vjp(G: ArrayLike, L: ArrayLike) -> Stack:
     """The symmetric gradient for A, given L = cholesky(A) (Murray 2016, equation 10)."""
     L = squares("L", L, _checks.precision(G, L))
     inner = _lower_products(0.5, np.tril(L).mT, np.tril(_cotangent(G, L.shape, L)).mT, L)
-    np.einsum("...ii->...i", inner)[...] /= 2
+    diagonal(inner)[...] /= 2
     both = solve_triangular(L, solve_triangular(L, inner, transposed=True).mT, transposed=True)
     return both + both.mT
 
@@ -57,8 +58,8 @@ def cho_inverse_vjp(G: ArrayLike, L: ArrayLike) -> Stack:
 def cho_logdet_vjp(G: ArrayLike, L: ArrayLike) -> Stack:
     L = squares("L", L, _checks.precision(L))
     cho_logdet(L)  # refuses a bad diagonal
-    dL, i = np.zeros_like(L), np.arange(L.shape[-1])
-    dL[..., i, i] = 2 * _cotangent(G, L.shape[:-2], L)[..., None] / L[..., i, i]
+    dL = np.zeros_like(L)
+    diagonal(dL)[...] = 2 * _cotangent(G, L.shape[:-2], L)[..., None] / diagonal(L)
     return dL
 
 
@@ -66,10 +67,8 @@ def squared_mahalanobis_vjp(
     G: ArrayLike, L: ArrayLike, x: ArrayLike, mean: ArrayLike | None = None
 ) -> dict[str, Stack]:
     L = squares("L", L, _checks.precision(L, x, mean))
-    x, centre = (
-        points("x", x, L),
-        points("mean", np.zeros(L.shape[-1]) if mean is None else mean, L),
-    )
+    x = points("x", x, L)
+    centre = points("mean", np.zeros(L.shape[-1]) if mean is None else mean, L)
     weight = 2 * _cotangent(G, batch_shape(L=L, x=x, mean=centre), L)[..., None, None]
     z = solve_triangular(L, x - centre)
     dx = weight * solve_triangular(L, z, transposed=True)

@@ -12,6 +12,7 @@ from psicore._stacks import (
     columns,
     deliver,
     destination,
+    diagonal,
     points,
     squares,
 )
@@ -84,7 +85,7 @@ def _blame(L: Stack, **others: Stack) -> NoReturn:
     """Say why a result is not finite."""
     for name, operand in {"L": np.tril(L), **others}.items():
         _checks.array(name, operand)
-    if len(zeros := np.argwhere(np.diagonal(L, axis1=-2, axis2=-1) == 0)):
+    if len(zeros := np.argwhere(diagonal(L) == 0)):
         raise np.linalg.LinAlgError(
             f"L is singular: {_checks.entry('L', [*zeros[0], zeros[0][-1]])} is 0"
         )

@@ -16,7 +16,7 @@ from psicore._checks import Array
 from psicore._layer import DEFAULT_JITTER, LayerBound, Outputs
 from psicore.models._blocks import Blocks
 from psicore.models._latents import Gaussians, Inputs, Latents, divergence
-from psicore.models._mappings import Mapping, MappingParams
+from psicore.models._mappings import Mapping, MappingParams, summed_logs
 from psicore.models._optimiser import Point, Vector
 from psicore.models._posterior import Posterior
 from psicore.models._sampling import missed_rows, sample_rows
@@ -58,11 +58,13 @@ class BlockData(NamedTuple):
         )
 
     def posterior(self, params: MappingParams, own: Blocks | None) -> tuple[Posterior, float]:
-        """With the bound, at these variables of the rows."""
+        """At these variables of the rows; with the bound but for its KL term."""
         (Y, *inputs), stages = self.arrays, _Stages(self.read, params, self.outputs.Y)
-        sums = Y.fold(_accumulate, own, stages, *inputs)
-        posterior, value = Posterior.collapsed(*params, self.outputs, sums)
-        return posterior, value - Y.fold(_divergence, own, stages, *inputs)
+        return Posterior.collapsed(*params, self.outputs, Y.fold(_accumulate, own, stages, *inputs))
+
+    def divergence(self, own: Blocks | None) -> float:
+        Y, *inputs = self.arrays
+        return float(Y.fold(_divergence, own, self.read, *inputs))
 
 
 class BlockBound:
@@ -126,12 +128,12 @@ def _pull_back(
     q = latents.unpack(x)
     dmean, dvar, _, dZ, dparams = stages.layer().pull_back(cotangents, q.mean, q.var, Y, False)
     kl, gradient = latents.pull_back(q, Gaussians(dmean, dvar))
-    log_var = np.zeros(dZ.shape[1]) if q.var is None else np.log(q.var + 1e-12).sum(axis=0)
+    log_var = np.zeros(dZ.shape[1]) if q.var is None else summed_logs(q.var)
     return _flat(gradient), _flat(latents.metric(q)), (kl, dZ, dparams, log_var)
 
 
-def _divergence(Y: Any, x: Vector, stages: _Stages, *inputs: Any) -> float:
-    latents, _ = stages.read(Y, *inputs)
+def _divergence(Y: Any, x: Vector, read: Reader, *inputs: Any) -> float:
+    latents, _ = read(Y, *inputs)
     return divergence(latents, latents.unpack(x))
 
 

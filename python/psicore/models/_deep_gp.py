@@ -105,18 +105,14 @@ class DeepGP(LatentModel):
 
     def _index(self, layer: Any) -> int:
         self._require_fitted()
-        return layer_index(layer, len(self._state.layers))
+        return _checks.index("layer", layer, len(self._state.layers))
 
     def _publish(self, views: Sequence[Any]) -> None:
         super()._publish(views)
         layers, links = self._state.layers, self._embedder.links
-        self.embeddings_, self.embedding_vars_ = (
-            [q.mean.copy() for q in layers],
-            [q.var.copy() for q in layers],
-        )
-        self.relevances_ = [self.relevance_] + [
-            link.kernel._relevance(link.Z.shape[1])[0] for link in links
-        ]
+        self.embeddings_ = [q.mean.copy() for q in layers]
+        self.embedding_vars_ = [q.var.copy() for q in layers]
+        self.relevances_ = [self.relevance_, *(link.relevance for link in links)]
         self.layer_noises_ = [
             link.noise / float(np.mean(q.mean**2 + q.var))
             for link, q in zip(links, layers, strict=False)
@@ -129,11 +125,3 @@ def checked_widths(hidden_dims: Any) -> list[int]:
             f"hidden_dims must list the dimensions of at least one layer, not {hidden_dims!r}"
         )
     return [_checks.count("each of hidden_dims", width) for width in widths]
-
-
-def layer_index(layer: Any, depth: int) -> int:
-    if layer not in range(-depth, depth):
-        raise ValueError(
-            f"layer must be from 0 to {depth - 1}, or count back from -1, not {layer!r}"
-        )
-    return int(layer) % depth

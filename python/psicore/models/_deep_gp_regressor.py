@@ -9,16 +9,17 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from psicore import _blas, _checks
-from psicore._checks import Array
+from psicore._checks import Array, as_columns
 from psicore.models._blocks import chunks
 from psicore.models._checkpoint import Folder, climbs
-from psicore.models._deep_gp import checked_widths, layer_index
+from psicore.models._deep_gp import checked_widths
 from psicore.models._deep_start import start_bound
 from psicore.models._estimator import Seed, table
 from psicore.models._induced import fitted_layer
 from psicore.models._latents import Gaussians
 from psicore.models._lazy import by_chunks
-from psicore.models._regressor import AnyRegressor, as_columns, targets
+from psicore.models._regression_inputs import targets
+from psicore.models._regressor import AnyRegressor
 from psicore.models._training import Schedule, train, warn_if_unfinished
 from psicore.models._units import InputUnits, Units
 from psicore.stats import Normal
@@ -66,10 +67,8 @@ class DeepGPRegressor(AnyRegressor):
 
     def fit(self, X: ArrayLike, y: ArrayLike, *, checkpoint: Folder = None) -> Self:
         """Fit to the (N, Q) inputs X and the (N,) or (N, D) outputs y, in which NaN is missing."""
-        widths, n_inducing = (
-            checked_widths(self.hidden_dims),
-            _checks.count("n_inducing", self.n_inducing),
-        )
+        widths = checked_widths(self.hidden_dims)
+        n_inducing = _checks.count("n_inducing", self.n_inducing)
         schedule = Schedule.of(self, warm_up=50)
         inputs = table("X", X)
         y = targets(y, len(inputs), "finite or NaN")
@@ -93,19 +92,14 @@ class DeepGPRegressor(AnyRegressor):
 
         self._record_columns(X, inputs)
         self._units, self._columns, self._variables = units, columns, trained.x
-        self.mean_, self.noise_ = (
-            units.mean.item() if y.ndim == 1 else units.mean,
-            view.noise * units.spread**2,
-        )
+        self.mean_ = units.mean.item() if y.ndim == 1 else units.mean
+        self.noise_ = view.noise * units.spread**2
         # The first layer's mean squared slope, linear part included
-        curved = [
-            gp.kernel.params["variance"] * gp.kernel._relevance(inputs.shape[1])[0]
-            for gp in self._first
-        ]
+        curved = [gp.kernel.params["variance"] * gp.relevance for gp in self._first]
         self.relevances_ = [
             (np.transpose(curved) + self._slopes**2).mean(axis=1) / columns.spread**2
         ]
-        self.relevances_ += [layer.kernel._relevance(layer.Z.shape[1])[0] for layer in self._layers]
+        self.relevances_ += [layer.relevance for layer in self._layers]
         self.bound_ = trained.value + offset
         self._record_fit(trained)
         warn_if_unfinished(trained)
@@ -118,16 +112,15 @@ class DeepGPRegressor(AnyRegressor):
         mean, var = self.hidden(X)
         last, units = self._layers[-1], self._units
         if not return_std:
-            return self._shaped(last.mean(mean, var)) * units.spread + self.mean_
+            return self._shaped(units.unstandardise(last.mean(mean, var)))
         mean, var = last.moments(mean, var)
-        return self._shaped(mean) * units.spread + self.mean_, self._shaped(
-            np.sqrt(var + last.noise * with_noise)
-        ) * units.spread
+        deviation = np.sqrt(var + last.noise * with_noise) * units.spread
+        return self._shaped(units.unstandardise(mean)), self._shaped(deviation)
 
     def hidden(self, X: ArrayLike, layer: int = -1) -> Gaussians:
         """The means and variances of a hidden layer at the rows of X."""
         self._require_fitted()
-        return self._hidden(X, layer_index(layer, len(self._layers)))
+        return self._hidden(X, _checks.index("layer", layer, len(self._layers)))
 
     def sample_y(
         self,
@@ -138,10 +131,8 @@ class DeepGPRegressor(AnyRegressor):
         with_noise: bool = False,
     ) -> Array:
         """Draws through all the layers, along a new last axis. Rows are drawn independently."""
-        count, rng = (
-            _checks.count("n_samples", n_samples),
-            _checks.generator("random_state", random_state),
-        )
+        count = _checks.count("n_samples", n_samples)
+        rng = _checks.generator("random_state", random_state)
         first = self._hidden(X, 0)
         mean, var = self._last_given(
             first,
@@ -151,7 +142,7 @@ class DeepGPRegressor(AnyRegressor):
             ],
         )
         draws = rng.normal(mean, np.sqrt(var + self._layers[-1].noise * with_noise))
-        return np.moveaxis(self._shaped(draws) * self._units.spread + self.mean_, 1, -1)
+        return np.moveaxis(self._shaped(self._units.unstandardise(draws)), 1, -1)
 
     @by_chunks
     def log_predictive_density(self, X: ArrayLike, y: ArrayLike) -> Array:
@@ -174,7 +165,7 @@ class DeepGPRegressor(AnyRegressor):
         for rows in chunks(len(Y), MIXTURE_SIZE * (Y.shape[1] + max(widths))):
             mean, var = self._last_given(Gaussians(first.mean[rows], first.var[rows]), scores)
             outputs = Normal(
-                mean * units.spread + units.mean,
+                units.unstandardise(mean),
                 np.sqrt(var + self._layers[-1].noise) * units.spread,
             )
             logs = np.where(

@@ -17,6 +17,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from psicore import _checks, _core, linalg
 from psicore._checks import Array
+from psicore._stacks import diagonal
 from psicore.kernels import Kernel
 from psicore.models._latents import Gaussians, Inputs
 
@@ -106,13 +107,13 @@ class Smoothed:
         self.s = np.sqrt(self.precision).copy()
         B = self.K * self.s[:, None]
         B *= self.s[..., None]
-        np.einsum("qii->qi", B)[...] += 1
-        if not (np.einsum("qii->qi", B) < MOST_CONFIDENCE).all():
+        diagonal(B)[...] += 1
+        if not (diagonal(B) < MOST_CONFIDENCE).all():
             raise ValueError("the variance of dynamics is too large at these times; rescale either")
         factor = linalg.cholesky(B)
         self.inverse = linalg.cho_inverse(factor, out=B)
         self.a = self.weighted(sites.target.T)
-        self.mean, self.left = self.a @ self.K, np.einsum("qii->qi", self.inverse)
+        self.mean, self.left = self.a @ self.K, diagonal(self.inverse)
         self.var = np.maximum(1 - self.left, 0) / self.precision
         self.divergence = (
             float(np.sum(self.left - 1 + self.a * self.mean) + linalg.cho_logdet(factor).sum()) / 2
@@ -138,7 +139,7 @@ class Smoothed:
         # Σq s (B⁻¹ diag h - ½ I) B⁻¹ s, as one product
         right, size = self.inverse * self.s[:, None], len(self.K)
         left = right * h[..., None]
-        np.einsum("qii->qi", left)[...] -= self.s / 2
+        diagonal(left)[...] -= self.s / 2
         dK = left.reshape(-1, size).T @ right.reshape(-1, size)
         return dtarget, dlog, dK + (pull - dtarget + self.a / 2).T @ self.a
 

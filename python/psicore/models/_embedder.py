@@ -129,15 +129,11 @@ class _RowProblem:
 
     def __init__(self, embedder: Embedder, data: Data, owner: Any, prior: Gaussians | None) -> None:
         self.terms = StackTerms(embedder.links, embedder.views, data, int(owner.max()) + 1)
-        self.owner, self.uncertain, self.last = (
-            owner,
-            embedder.anchor_var is not None,
-            self.terms.layers[-1],
-        )
-        self.centre, self.scale = (
-            np.zeros((len(owner), self.last.stop)),
-            np.ones((len(owner), self.last.stop)),
-        )
+        self.owner = owner
+        self.uncertain = embedder.anchor_var is not None
+        self.last = self.terms.layers[-1]
+        self.centre = np.zeros((len(owner), self.last.stop))
+        self.scale = np.ones((len(owner), self.last.stop))
         if prior:
             self.centre[:, self.last], self.scale[:, self.last] = prior.mean, np.sqrt(prior.var)
 
@@ -145,15 +141,11 @@ class _RowProblem:
         """The variables and their metric."""
         known = self.scale == 0
         scale = np.where(known, 1, self.scale)
-        mean, var = (
-            np.where(known, 0, (q.mean - self.centre) / scale),
-            np.where(known, 1, np.clip(q.var / scale**2, 1e-12, 1)),
-        )
-        return (
-            (np.hstack([mean, np.log(var)]), np.hstack([var, np.full_like(var, 2)]))
-            if self.uncertain
-            else (mean, var)
-        )
+        mean = np.where(known, 0, (q.mean - self.centre) / scale)
+        var = np.where(known, 1, np.clip(q.var / scale**2, 1e-12, 1))
+        if not self.uncertain:
+            return mean, var
+        return np.hstack([mean, np.log(var)]), np.hstack([var, np.full_like(var, 2)])
 
     def unpack(self, rows: Any, x: Array) -> Gaussians:
         scale, width = self.scale[rows], self.last.stop
@@ -184,10 +176,8 @@ class _Ranking:
 
     def __init__(self, embedder: Embedder) -> None:
         anchors = np.arange(len(embedder.anchor_mean))
-        q, problem = (
-            embedder._anchors(anchors),
-            _RowProblem(embedder, [None] * len(embedder.views), anchors, None),
-        )
+        q = embedder._anchors(anchors)
+        problem = _RowProblem(embedder, [None] * len(embedder.views), anchors, None)
         self.constant = problem.evaluate(anchors, problem.pack(q)[0])[0]
         outputs = embedder.outputs(embedder.anchor_mean, embedder.anchor_var)
         self.views = [
@@ -228,10 +218,8 @@ class _SequenceProblem:
         return *q, values + (point.value - values.sum()) / len(values)
 
     def _evaluate(self, x: Array) -> tuple[Point, Gaussians, Array]:
-        hidden, last = (
-            self.hidden.unpack(x[: self.hidden.start.size]),
-            self.last.unpack(x[self.hidden.start.size :]),
-        )
+        hidden = self.hidden.unpack(x[: self.hidden.start.size])
+        last = self.last.unpack(x[self.hidden.start.size :])
         assert hidden.var is not None
         assert last.var is not None
         q = Gaussians(np.hstack([hidden.mean, last.mean]), np.hstack([hidden.var, last.var]))
@@ -242,17 +230,8 @@ class _SequenceProblem:
         upper, upper_gradient = self.last.pull_back(
             last, Gaussians(*(part[:, self.split :] for part in dq))
         )
-        gradient, metric = (
-            lower_gradient + upper_gradient,
-            self.hidden.metric(hidden) + self.last.metric(last),
-        )
-        return (
-            Point(
-                x,
-                float(values.sum()) - lower - upper,
-                np.concatenate(gradient, axis=None),
-                np.concatenate(metric, axis=None),
-            ),
-            q,
-            values,
-        )
+        gradient = lower_gradient + upper_gradient
+        metric = self.hidden.metric(hidden) + self.last.metric(last)
+        value = float(values.sum()) - lower - upper
+        flat = (np.concatenate(parts, axis=None) for parts in (gradient, metric))
+        return Point(x, value, *flat), q, values

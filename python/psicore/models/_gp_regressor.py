@@ -8,17 +8,20 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from psicore import _blas, _core, linalg
-from psicore._checks import Array
+from psicore._checks import Array, as_columns
 from psicore._layer import Outputs
+from psicore._stacks import diagonal
 from psicore.kernels import Kernel
 from psicore.models._checkpoint import Folder, climbs
 from psicore.models._estimator import Seed, table
+from psicore.models._hyperprior import Hyperprior
 from psicore.models._latents import FixedInputs
 from psicore.models._mappings import ExactMapping, MappingParams
 from psicore.models._objectives import Objective, WithPrior
 from psicore.models._optimiser import Trained
 from psicore.models._posterior import Posterior
-from psicore.models._regressor import Hyperprior, Regressor, as_columns, targets
+from psicore.models._regression_inputs import targets
+from psicore.models._regressor import Regressor
 from psicore.models._training import Schedule, warn_if_unfinished
 from psicore.models._units import InputUnits, Units
 
@@ -102,7 +105,7 @@ class GPRegressor(Regressor):
             evidence = _laplace(objective, trained)
             kernel, _, noise = self._restored(bound.unpack(trained.x)[1][0], units)
             K, centred = kernel(inputs), units.centred(Y)
-            K[np.diag_indices(len(K))] += noise
+            diagonal(K)[...] += noise
             factor, jitter = (linalg.cholesky(K), 0.0) if noise else linalg.cholesky_jittered(K)
             posterior = Posterior.exact(kernel, inputs, noise, factor, centred)
 

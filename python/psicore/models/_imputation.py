@@ -32,11 +32,9 @@ def mixed(
         costs = np.zeros((len(rows), 1 + len(anchors[0][0])))
         for Y, (mean, var), (means, variances) in zip(data, own, anchors, strict=True):
             if Y is not None:
-                y, seen, precision = (
-                    np.nan_to_num(Y[rows]),
-                    ~np.isnan(Y[rows]),
-                    1 / (WIDENING * variances),
-                )
+                y = np.nan_to_num(Y[rows])
+                seen = ~np.isnan(Y[rows])
+                precision = 1 / (WIDENING * variances)
                 costs[:, 0] += np.sum(
                     seen * ((y - mean[rows]) ** 2 / (WIDENING * var[rows]) + np.log(var[rows])),
                     axis=1,

@@ -112,11 +112,9 @@ class InducedDimension:
 class InducedLatents:
     def __init__(self, dimensions: Sequence[InducedDimension]) -> None:
         starts = [dimension.start for dimension in dimensions]
-        self.dimensions, self.start, self.shares = (
-            dimensions,
-            np.concatenate(starts),
-            shares_of(starts),
-        )
+        self.dimensions = dimensions
+        self.start = np.concatenate(starts)
+        self.shares = shares_of(starts)
 
     def unpack(self, x: Array) -> Inputs:
         each = [
@@ -144,10 +142,8 @@ def fitted_layer(q: Inputs) -> tuple[Array, list[Posterior]]:
 
 
 def _posterior(work: _Work) -> Posterior:
-    (kernel, Z, noise), weights = (
-        work.params,
-        linalg.solve_triangular(work.L, work.m[:, None], transposed=True),
-    )
+    kernel, Z, noise = work.params
+    weights = linalg.solve_triangular(work.L, work.m[:, None], transposed=True)
     return Posterior(
         kernel, Z.copy(), noise, weights, work.L, work.factor[None], np.zeros(1, np.intp)
     )

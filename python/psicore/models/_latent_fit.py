@@ -88,11 +88,9 @@ class LatentFit:
         else:
             size = sample_size(self.n_inducing)
             pilot = self.at_once([Y.take(everything.sample(size, self.rng))])
-            stages, (params,), embedder = (
-                growing(everything, size, self.rng),
-                pilot.state.mappings,
-                pilot.embedder,
-            )
+            stages = growing(everything, size, self.rng)
+            (params,) = pilot.state.mappings
+            embedder = pilot.embedder
         for data in stages:
             first: Callable[[], Blocks] = (
                 partial(Y.like(q.mean).map, _variables, Y.like(q.var))
@@ -111,7 +109,8 @@ class LatentFit:
             )
 
         restored = units.restore(params, self.kernel)
-        _, value = everything._replace(read=_Reader(units.centred, width)).posterior(restored, own)
+        exact = everything._replace(read=_Reader(units.centred, width))
+        value = exact.posterior(restored, own)[1] - exact.divergence(own)
         state = State([Gaussians(mean.joined(width), var.joined(width))], [params])
         return self._fitted(state, embedder, trained, [restored], value, [everything.outputs])
 

@@ -65,10 +65,8 @@ def checked_prior(prior: Prior, shape: tuple[int, int], uncertain: bool) -> Gaus
         return None
     if not uncertain or not np.iterable(prior) or len(prior) != 2:
         raise ValueError("prior must be a pair (mean, var), for a model whose points are uncertain")
-    mean, var = (
-        _checks.array("the prior's mean", prior[0]),
-        _checks.array("the prior's var", prior[1], "non-negative"),
-    )
+    mean = _checks.array("the prior's mean", prior[0])
+    var = _checks.array("the prior's var", prior[1], "non-negative")
     try:
         return Gaussians(np.broadcast_to(mean, shape).copy(), np.broadcast_to(var, shape).copy())
     except ValueError:

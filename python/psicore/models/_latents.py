@@ -86,10 +86,8 @@ class HiddenLatents(IndependentLatents):
 
     def pull_back(self, q: Inputs, dq: Gaussians) -> tuple[float, list[Array]]:
         assert q.var is not None
-        return -float(np.log(2 * math.pi * math.e * q.var).sum()) / 2, [
-            dq.mean,
-            dq.var * q.var + 0.5,
-        ]
+        entropy = float(np.log(2 * math.pi * math.e * q.var).sum()) / 2
+        return -entropy, [dq.mean, dq.var * q.var + 0.5]
 
 
 class PartlyKnownLatents:
@@ -129,9 +127,8 @@ class PointLatents:
         return Inputs(x.reshape(self.shape), None)
 
     def pull_back(self, q: Inputs, dq: Gaussians) -> tuple[float, list[Array]]:
-        return (float(np.vdot(q.mean, q.mean)) + q.mean.size * math.log(2 * math.pi)) / 2, [
-            dq.mean - q.mean
-        ]
+        log_prior = -(float(np.vdot(q.mean, q.mean)) + q.mean.size * math.log(2 * math.pi)) / 2
+        return -log_prior, [dq.mean - q.mean]
 
     def metric(self, q: Inputs) -> list[Array]:
         return [np.full(self.shape, 0.01)]

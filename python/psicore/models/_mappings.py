@@ -76,8 +76,7 @@ class Mapping:
 
     def inducing_metric(self, params: MappingParams, q: Inputs) -> Array:
         assert q.var is not None
-        rows = len(q.var)
-        result: Array = INDUCING_DAMPING * np.exp(np.ones(rows) @ np.log(q.var + 1e-12) / rows)
+        result: Array = INDUCING_DAMPING * np.exp(summed_logs(q.var) / len(q.var))
         return result
 
 
@@ -106,9 +105,8 @@ class HiddenMapping(Mapping):
         dmean = (
             bound.dY + dnoise * (1 - share) ** 2 * 2 * MOST_HIDDEN_NOISE / centred.size * centred
         )
-        return bound._replace(value=bound.value - cost, dnoise=dnoise * share**2), Gaussians(
-            dmean, np.full_like(dmean, -0.5 / noise)
-        )
+        dbelow = Gaussians(dmean, np.full_like(dmean, -0.5 / noise))
+        return bound._replace(value=bound.value - cost, dnoise=dnoise * share**2), dbelow
 
 
 class ObservedMapping(Mapping):
@@ -135,3 +133,9 @@ class ExactMapping(ObservedMapping):
         if not params.noise:
             dparams += kernel._native.diag_vjp(NUGGET * dnoise, X)[1]
         return LayerBound(value, dX, X[:0], dY, params.Z, dparams, float(dnoise.sum()))
+
+
+def summed_logs(var: Array) -> Array:
+    """Over the rows, for a geometric mean that known entries do not take to zero."""
+    result: Array = np.ones(len(var)) @ np.log(var + 1e-12)
+    return result

@@ -65,15 +65,11 @@ class MRD(ShallowModel):
         absent = [i for i, view in enumerate(Y) if view is None]
         if absent and self.dynamics_ is None:
             rows = anchor_rows(len(self.embedding_))
-            known = self._embed(
-                [None if i in absent else view[rows] for i, view in enumerate(self._data)],
-                None,
-                None,
-            )[1]
+            given = [None if i in absent else view[rows] for i, view in enumerate(self._data)]
+            known = self._embed(given, None, None)[1]
             # Along a dimension that the given views ignore, the points hold only rounding errors.
-            used = np.argsort(known.var.mean(axis=0))[
-                : max(1, np.sum(known.var.mean(axis=0) < 0.9))
-            ]
+            doubt = known.var.mean(axis=0)
+            used = np.argsort(doubt)[: max(1, np.sum(doubt < 0.9))]
             new, complete = q.mean[:, used], self.impute()
             # The regression knows only complete rows, so those with gaps keep their imputation.
             whole = ~np.any(
@@ -93,9 +89,8 @@ class MRD(ShallowModel):
         A shared dimension lists several, a private one lists one, and an unused one none.
         """
         self._require_fitted()
-        used = self.relevance_ > _checks.number(
-            "threshold", threshold, "in [0, 1]"
-        ) * self.relevance_.max(axis=1, keepdims=True)
+        share = _checks.number("threshold", threshold, "in [0, 1]")
+        used = self.relevance_ > share * self.relevance_.max(axis=1, keepdims=True)
         return [column.nonzero()[0].tolist() for column in used.T]
 
     def _has_views(self, Y: Any) -> bool:

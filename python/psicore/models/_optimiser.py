@@ -25,9 +25,8 @@ class Point(NamedTuple):
     x: Vector
     value: float
     gradient: Vector
-    metric: (
-        Vector  # a guess at the diagonal of minus the inverse Hessian; zero holds an entry fixed
-    )
+    # A guess at the diagonal of minus the inverse Hessian. Zero holds an entry fixed.
+    metric: Vector
 
 
 class Trained(NamedTuple):

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from psicore import _checks, _core, linalg
 from psicore._checks import Array
 from psicore._layer import DEFAULT_JITTER, Outputs
-from psicore._stacks import times
+from psicore._stacks import diagonal, times
 from psicore.kernels import Kernel
 from psicore.models._blocks import chunks
 
@@ -63,6 +63,10 @@ class Posterior:
         """`factor` is that of the covariance of Y."""
         weights, none = linalg.cho_solve(factor, Y), np.empty((0, *factor.shape))
         return cls(kernel, X.copy(), noise, weights, factor, none, np.zeros(Y.shape[1], np.intp))
+
+    @property
+    def relevance(self) -> Array:
+        return self.kernel._relevance(self.Z.shape[1])[0]
 
     def scaled(self, unit: float) -> Self:
         """The same for unit * Y."""
@@ -118,7 +122,7 @@ class Posterior:
         _core.require_memory(len(X) ** 2, "the covariance of so many rows")
         K, result = self.kernel(self.Z, X), np.empty((len(X), len(X)))
         _core.posterior_covariance(self.kernel._native, X, self.factor, self.precisions, K, result)
-        variances = result.reshape(-1)[:: len(X) + 1]
+        variances = diagonal(result)
         np.maximum(variances, 0, out=variances)
         return result
 
@@ -137,7 +141,6 @@ class Posterior:
         result = np.empty((len(X), self.weights.shape[1]))
         for columns in chunks(result.shape[1], len(self.Z) ** 2):
             weights = self.weights[:, columns].T.copy()
-            result[:, columns] = _core.row_moments(
-                self.kernel._native, X, var, self.Z, weights[:, None] * weights[..., None]
-            )[2]
+            forms = weights[:, None] * weights[..., None]
+            result[:, columns] = _core.row_moments(self.kernel._native, X, var, self.Z, forms)[2]
         return result

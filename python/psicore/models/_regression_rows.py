@@ -6,17 +6,11 @@ from dataclasses import dataclass
 from typing import Any
 
 from psicore import _checks
-from psicore._checks import Array
+from psicore._checks import Array, as_columns
 from psicore.models._blocks import Blocks, is_dask
 from psicore.models._estimator import table
 from psicore.models._latents import FixedInputs, Gaussians, Latents, PartlyKnownLatents
-from psicore.models._regressor import (
-    as_columns,
-    input_variances,
-    require_broadcast,
-    shaped_as_targets,
-    targets,
-)
+from psicore.models._regression_inputs import input_variances, require_broadcast, targets
 from psicore.models._sources import checked, sized, split, stays_put
 from psicore.models._start import start_from_prior
 from psicore.models._units import InputUnits
@@ -61,7 +55,8 @@ class RegressionReader:
 def in_blocks(X: Any, y: Any, X_var: Any, large: bool) -> tuple[list[Any], Any]:
     """Y, X and X_var, checked; and y. X_var is split only if it has a row for each of X's."""
     on_cluster, rows = is_dask(X), len(X)
-    y = shaped_as_targets(sized(y), rows) if stays_put(y, on_cluster) else targets(y, rows)
+    y = sized(y) if stays_put(y, on_cluster) else targets(y, rows)
+    _checks.require_targets("y", y, rows)
     if large:
         inputs = split("X", X, "finite or NaN", math.prod(y.shape[1:]))
     else:

@@ -1,54 +1,32 @@
 """What the exact and the sparse regressor share: their start, search and predictions."""
 
 import math
-from collections.abc import Mapping as Dictionary
-from typing import Any, Literal
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 from sklearn.base import RegressorMixin
 
 from psicore import _checks
-from psicore._checks import Array, Domain
+from psicore._checks import Array, as_columns
+from psicore._stacks import diagonal
 from psicore.kernels import RBF, Kernel
 from psicore.kernels._base import require_kernel
 from psicore.models._estimator import Estimator, Seed
+from psicore.models._hyperprior import TYPICAL_NOISE, Hyperprior, log_prior
 from psicore.models._latents import Latents
 from psicore.models._lazy import by_chunks
 from psicore.models._mappings import Mapping, MappingParams
 from psicore.models._objectives import LatentBound, Objective, WithPrior
 from psicore.models._optimiser import Trained
 from psicore.models._posterior import Posterior
-from psicore.models._training import Schedule, _try, train
+from psicore.models._regression_inputs import input_variances, targets
+from psicore.models._training import Schedule, attempt, train
 from psicore.models._units import Units
 from psicore.stats._functions import normal_logpdf, total
 
-Hyperprior = Literal["default"] | Dictionary[str, tuple[ArrayLike, ArrayLike]] | None
-
-TYPICAL_NOISE = 0.03  # of the variance of y
-
-# The default hyperpriors' standard deviations, of the logs, by the end of a parameter's name
-DEVIATIONS = {"variance": 3.0, "noise": 3.0, "lengthscale": 2.0}
-OTHER_DEVIATION = 1.0
-
 # The default kernel starts at whichever of these multiples of its typical lengthscales is best.
 FIRST_LENGTHSCALES = (1.0, 0.3, 0.1, 0.03)
-
-
-def targets(y: Any, rows: int, domain: Domain = "finite") -> Array:
-    if y is None:
-        raise ValueError("this estimator requires y to be passed, but the target y is None")
-    return shaped_as_targets(_checks.array("y", y, domain), rows)
-
-
-def shaped_as_targets(y: Any, rows: int) -> Any:
-    if y.ndim not in (1, 2) or len(y) != rows:
-        raise ValueError(f"y must have shape ({rows},) or ({rows}, D) to match X, not {y.shape}")
-    return y
-
-
-def as_columns(y: Array) -> Array:
-    return y[:, None] if y.ndim == 1 else y
 
 
 class AnyRegressor(RegressorMixin, Estimator):
@@ -103,7 +81,7 @@ class Regressor(AnyRegressor):
         if var is not None:
             raise ValueError("return_cov needs inputs that are certain")
         covariance = posterior.covariance(X)
-        covariance.flat[:: len(X) + 1] += extra
+        diagonal(covariance)[...] += extra
         if mean.ndim == 2:
             covariance = np.repeat(covariance[..., None], mean.shape[1], axis=-1)
         return mean, covariance
@@ -117,10 +95,8 @@ class Regressor(AnyRegressor):
         with_noise: bool = False,
     ) -> Array:
         """Joint draws from the posterior at the rows of X, along a new last axis."""
-        count, rng = (
-            _checks.count("n_samples", n_samples),
-            _checks.generator("random_state", random_state),
-        )
+        count = _checks.count("n_samples", n_samples)
+        rng = _checks.generator("random_state", random_state)
         mean, covariance = self.predict(X, return_cov=True, with_noise=with_noise)
         values, vectors = np.linalg.eigh(covariance if mean.ndim == 1 else covariance[..., 0])
         vectors *= np.sqrt(np.maximum(values, 0))
@@ -182,92 +158,32 @@ class Regressor(AnyRegressor):
         if self.kernel is None and not self._is_warm():
             direction = np.append(np.zeros(logs), ~mapping.is_amplitude[mapping.free])
             options = (bound.start + math.log(factor) * direction for factor in FIRST_LENGTHSCALES)
-            starts = [max(options, key=lambda x: _try(objective, False, x).value)]
+            starts = [max(options, key=lambda x: attempt(objective, False, x).value)]
         if restarts:
-            centre, deviation = _log_prior("default", mapping, X, units)
+            centre, deviation = log_prior("default", mapping, X, units)
             draws = (
                 np.append(bound.start[:logs], rng.normal(centre, deviation / 2))
                 for _ in range(restarts)
             )
-            starts += [x for x in draws if _try(objective, False, x).value > -math.inf]
+            starts += [x for x in draws if attempt(objective, False, x).value > -math.inf]
         offset = units.log_jacobian(mapping.outputs)
-        return (
-            bound,
-            objective,
-            max((train(objective, schedule, offset, x) for x in starts), key=lambda fit: fit.value),
-        )
+        fits = (train(objective, schedule, offset, x) for x in starts)
+        return bound, objective, max(fits, key=lambda fit: fit.value)
 
     def _with_prior(self, bound: Objective, mapping: Mapping, X: Array, units: Units) -> Objective:
         if self.hyperprior is None:
             return bound
-        return WithPrior(bound, *_log_prior(self.hyperprior, mapping, X, units))
+        return WithPrior(bound, *log_prior(self.hyperprior, mapping, X, units))
 
     def _finish(self, posterior: Posterior, units: Units, y: Array, trained: Trained) -> None:
         self._posterior = posterior.scaled(units.unit)
         self.kernel_, self.noise_ = self._posterior.kernel, self._posterior.noise
         self.mean_ = units.mean.item() if y.ndim == 1 else units.mean
-        self.relevance_ = self.kernel_._relevance(posterior.Z.shape[1])[0]
+        self.relevance_ = self._posterior.relevance
         self._record_fit(trained)
 
     def _restored(self, standardised: MappingParams, units: Units) -> MappingParams:
         params = units.restore(standardised, self.kernel)
-        return (
-            params._replace(noise=self.noise / units.unit**2)
-            if self.fixed_noise and self.noise
-            else params
-        )
-
-
-def input_variances(X: Array, X_var: ArrayLike | None) -> Array | None:
-    if X_var is None:
-        return None
-    var = _checks.array("X_var", X_var, "non-negative")
-    require_broadcast(var, X.shape)
-    return np.broadcast_to(var, X.shape).copy()
-
-
-def require_broadcast(X_var: Array, shape: tuple[int, ...]) -> None:
-    try:
-        np.broadcast_to(X_var, shape)
-    except ValueError:
-        raise ValueError(
-            f"X_var has shape {X_var.shape}, which does not broadcast to X's {shape}"
-        ) from None
-
-
-def _log_prior(
-    hyperprior: Hyperprior, mapping: Mapping, X: Array, units: Units
-) -> tuple[Array, Array]:
-    """The mean and standard deviation of the log of each free parameter."""
-    medians: dict[str, Any] = {**mapping.kernel._typical(X, 1.0).params, "noise": TYPICAL_NOISE}
-    sizes = list(map(np.size, medians.values()))
-    scale: Any = 1.0
-    if isinstance(hyperprior, str) and hyperprior == "default":
-        deviations: dict[str, Any] = {
-            name: DEVIATIONS.get(name.split(".")[-1], OTHER_DEVIATION) for name in medians
-        }
-    elif isinstance(hyperprior, Dictionary) and hyperprior.keys() <= medians.keys():
-        deviations, scale = (
-            dict.fromkeys(medians, np.inf),
-            np.where(mapping.is_amplitude, units.spread**-2, 1),
-        )
-        for name, pair in hyperprior.items():
-            if (
-                not np.iterable(pair)
-                or len(pair) != 2
-                or any(np.size(part) not in (1, np.size(medians[name])) for part in pair)
-            ):
-                raise ValueError(
-                    f"hyperprior[{name!r}] must be (median, standard deviation of the log)"
-                )
-            medians[name], deviations[name] = (
-                _checks.array(f"hyperprior[{name!r}]", part, "positive") for part in pair
-            )
-    else:
-        raise ValueError(
-            f'hyperprior must be None, "default" or a dict with keys among {", ".join(medians)}'
-        )
-    median, deviation = (
-        np.concatenate(list(map(np.resize, part.values(), sizes))) for part in (medians, deviations)
-    )
-    return np.log(median * scale)[mapping.free], deviation[mapping.free]
+        if self.fixed_noise and self.noise:
+            return params._replace(noise=self.noise / units.unit**2)
+        return params

@@ -10,6 +10,7 @@ import scipy.linalg
 
 from psicore import _core, linalg
 from psicore._checks import Array
+from psicore.models._blocks import spans_of
 from psicore.models._posterior import Posterior
 
 
@@ -37,10 +38,8 @@ class ViewTerms:
         self.present = (~np.isnan(Y[:, [group[0] for group in groups]])).astype(float)
         self.forms = np.array([weights @ weights.T for _, weights in parts])
         self.forms -= np.tensordot(sizes, posterior.explained(), 1)
-        self.shrinkage, self.uses = (
-            np.eye(M) - linalg.cho_inverse(posterior.precisions),
-            self.present @ sizes,
-        )
+        self.shrinkage = np.eye(M) - linalg.cho_inverse(posterior.precisions)
+        self.uses = self.present @ sizes
         self.count = self.uses.sum(axis=1)
         if len(groups) < len(self.shrinkage):
             self.shrinkage, self.uses = np.tensordot(sizes, self.shrinkage, 1), self.present
@@ -73,9 +72,8 @@ class ViewTerms:
             + (count * psi0 - np.einsum("mn,mn->n", w, shrunk))
             + np.einsum("ng,ng->n", present, forms)
         )
-        dpsi1 = (
-            residual @ self.weights.T + linalg.solve_triangular(p.factor, shrunk, transposed=True).T
-        ) / p.noise
+        via_w = linalg.solve_triangular(p.factor, shrunk, transposed=True).T
+        dpsi1 = (residual @ self.weights.T + via_w) / p.noise
         dmean, dvar = _core.row_moments_vjp(
             half * count,
             np.ascontiguousarray(dpsi1),
@@ -105,7 +103,7 @@ class StackTerms:
         rows: int,
     ) -> None:
         widths = [views[0].Z.shape[1]] + [link.Z.shape[1] for link in links]
-        self.layers = [slice(*ends) for ends in pairwise(np.cumsum([0, *widths]))]
+        self.layers = spans_of(widths)
         self.views = [
             ViewTerms(view, Y) for view, Y in zip(views, data, strict=True) if Y is not None
         ]

@@ -17,14 +17,12 @@ from psicore.models._blocks import Blocks
 from psicore.models._checkpoint import Folder, climbs
 from psicore.models._estimator import Seed
 from psicore.models._growth import climb_blocks, growing, is_large, sample_size
+from psicore.models._hyperprior import Hyperprior
 from psicore.models._mappings import MappingParams, ObservedMapping
 from psicore.models._optimiser import Trained
+from psicore.models._regression_inputs import input_variances
 from psicore.models._regression_rows import RegressionReader, in_blocks
-from psicore.models._regressor import (
-    Hyperprior,
-    Regressor,
-    input_variances,
-)
+from psicore.models._regressor import Regressor
 from psicore.models._sources import matrix
 from psicore.models._start import spread_out
 from psicore.models._training import Schedule, warn_if_unfinished
@@ -92,10 +90,8 @@ class SparseGPRegressor(Regressor):
         `X_var`, which broadcasts to X, gives each entry a Gaussian prior with that variance.
         `checkpoint` is a folder for the fit's progress. After a kill, the same call resumes.
         """
-        schedule, n_inducing = (
-            Schedule.of(self, warm_up=0, window=50),
-            _checks.count("n_inducing", self.n_inducing),
-        )
+        schedule = Schedule.of(self, warm_up=0, window=50)
+        n_inducing = _checks.count("n_inducing", self.n_inducing)
         if self.noise is not None:
             _checks.number("noise", self.noise, "positive")
         given = matrix("X", X, "finite or NaN")
@@ -120,6 +116,7 @@ class SparseGPRegressor(Regressor):
                 Z = columns.mean + Z * columns.spread
             exact = data._replace(read=RegressionReader(units.centred, columns, False))
             posterior, value = exact.posterior(MappingParams(kernel, Z, noise), own)
+            value -= exact.divergence(own)
 
         self._record_columns(X, given)
         self._finish(posterior, units, y, trained)

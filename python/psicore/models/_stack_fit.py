@@ -9,6 +9,7 @@ import numpy as np
 
 from psicore._checks import Array
 from psicore._layer import Outputs
+from psicore.models._blocks import spans_of
 from psicore.models._dynamics import DynamicLatents, Trajectories
 from psicore.models._embedder import MOST_ANCHORS, Embedder, anchor_rows
 from psicore.models._latents import (
@@ -34,6 +35,11 @@ class State(NamedTuple):
     layers: list[Gaussians]
     mappings: list[MappingParams]  # the links, then the views
     trajectories: Trajectories | None = None
+
+    def split(self, q: Gaussians) -> list[Gaussians]:
+        """Points of all these layers, side by side, as one array for each."""
+        shares = spans_of(layer.mean.shape[1] for layer in self.layers)
+        return [Gaussians(q.mean[:, share].copy(), q.var[:, share].copy()) for share in shares]
 
 
 @dataclass(frozen=True)
@@ -70,9 +76,8 @@ class Stack:
         bound = self.bound(state)
         trained = train(bound, schedule, offset)
         q, mappings = bound.unpack(trained.x)
-        return State(
-            list(map(_gaussians, q)), mappings, state.trajectories and q[-1].work[0]
-        ), trained
+        trajectories = state.trajectories and q[-1].work[0]
+        return State(list(map(_gaussians, q)), mappings, trajectories), trained
 
     def embedder(self, state: State) -> Embedder:
         bound, depth = self.bound(state), len(state.layers) - 1
@@ -107,15 +112,7 @@ class Stack:
                 else None
             )
             q, _ = embedder.rows(self.data, self.prior, own)
-            ends = np.cumsum([layer.mean.shape[1] for layer in state.layers])[:-1]
-            state = state._replace(
-                layers=[
-                    Gaussians(mean.copy(), var.copy())
-                    for mean, var in zip(
-                        np.hsplit(q.mean, ends), np.hsplit(q.var, ends), strict=True
-                    )
-                ]
-            )
+            state = state._replace(layers=state.split(q))
             bound = self.bound(state)
             value = bound.evaluate(bound.start).value
             gain, trained = value - trained.value, trained._replace(value=value)

@@ -108,10 +108,8 @@ def start_from_prior(prior: Gaussians, Y: Array, scores: Array | float = 0.0) ->
     for q in np.flatnonzero(informed):
         if (known := prior.var[:, q] < prior.var[:, q].max() / 4).any():
             nearest = KDTree(np.nan_to_num(Y[known])).query(np.nan_to_num(Y[~known]))[1]
-            gap, reach = (
-                prior.mean[known, q][nearest] - mean[~known, q],
-                3 * np.sqrt(prior.var[~known, q]),
-            )
+            gap = prior.mean[known, q][nearest] - mean[~known, q]
+            reach = 3 * np.sqrt(prior.var[~known, q])
             mean[~known, q] += np.clip(gap, -reach, reach)
     return Gaussians(mean, prior.var * np.where(informed, START_VAR / 10, START_VAR))
 

@@ -43,10 +43,8 @@ class Schedule:
 
     @classmethod
     def of(cls, estimator: Any, **others: Any) -> "Schedule":
-        max_iter, tol = (
-            _checks.count("max_iter", estimator.max_iter),
-            _checks.number("tol", estimator.tol, "non-negative"),
-        )
+        max_iter = _checks.count("max_iter", estimator.max_iter)
+        tol = _checks.number("tol", estimator.tol, "non-negative")
         return cls(max_iter, tol, estimator.progress, **others)
 
 
@@ -104,12 +102,12 @@ def warn_if_all_noise(name: str, standardised_noise: float) -> None:
 def _steps(bound: Objective, point: Point, warm_up: int, blocks: Blocks | None) -> Iterator[Point]:
     """After each of the blocks' stints the variables are secured, and L-BFGS starts afresh."""
     if warm_up:
-        held = ascend(partial(_try, bound, True), point)
+        held = ascend(partial(attempt, bound, True), point)
         for point in islice(held, warm_up):
             yield point
         point = bound.evaluate(point.x)
     while True:
-        taken, free = 0, ascend(partial(_try, bound, False), point)
+        taken, free = 0, ascend(partial(attempt, bound, False), point)
         for point in islice(free, blocks.stint if blocks else None):
             taken += 1
             yield point
@@ -119,7 +117,7 @@ def _steps(bound: Objective, point: Point, warm_up: int, blocks: Blocks | None) 
         yield (point := bound.evaluate(replace(point.x, own=blocks.secure(point.x.own))))
 
 
-def _try(bound: Objective, hold_amplitudes: bool, x: Vector) -> Point:
+def attempt(bound: Objective, hold_amplitudes: bool, x: Vector) -> Point:
     """A trial step may overshoot into overflow or a singular matrix; it is then taken back."""
     try:
         with np.errstate(all="ignore"):

@@ -47,6 +47,9 @@ class Units(NamedTuple):
         """
         return _rounded((Y - self.mean) / self.spread)
 
+    def unstandardise(self, mean: Array) -> Array:
+        return mean * self.spread + self.mean
+
     @property
     def unit(self) -> float:
         """The power of two nearest the spread. Dividing by it keeps every digit."""
@@ -96,9 +99,8 @@ class InputUnits(NamedTuple):
         """Means and variances in which NaN has given way to its column's."""
         if not (unknown := np.isnan(X)).any():
             return X, var
-        return np.where(unknown, self.mean, X), np.where(
-            unknown, self.var, 0 if var is None else var
-        )
+        var = np.where(unknown, self.var, 0 if var is None else var)
+        return np.where(unknown, self.mean, X), var
 
 
 class _Columns(NamedTuple):

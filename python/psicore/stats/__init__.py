@@ -3,7 +3,7 @@
 from psicore.stats._base import Distribution
 from psicore.stats._comparison import log_bayes_factors, model_probabilities
 from psicore.stats._compound import BetaBinomial, DirichletMultinomial
-from psicore.stats._conjugate import Conjugate, conjugate
+from psicore.stats._conjugate import conjugate
 from psicore.stats._counts import Bernoulli, Binomial, Multinomial
 from psicore.stats._gamma import Gamma, Wishart
 from psicore.stats._joint import NormalGamma, NormalWishart
@@ -12,6 +12,7 @@ from psicore.stats._normal import MultivariateNormal, Normal
 from psicore.stats._simplex import Beta, Dirichlet
 from psicore.stats._student import MultivariateStudentT, StudentT
 from psicore.stats._summary import Summary
+from psicore.stats._updates import Conjugate
 
 __all__ = [
     "Bernoulli",

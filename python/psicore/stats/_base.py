@@ -6,15 +6,13 @@ from typing import Any, ClassVar, NoReturn, Self
 import numpy as np
 from numpy.typing import ArrayLike
 
-from psicore import _checks, linalg
+from psicore import _checks
 from psicore._checks import Domain
 from psicore._stacks import broadcast
+from psicore.stats._arrays import Values, broadcasts, frozen
 
-Values = Any  # an array, or one np.float64
 Shape = tuple[int, ...]
 
-# How far probabilities may be from summing to one, or a matrix from symmetric, by their precision
-SLACK: dict[type, float] = {np.float64: 1e-9, np.float32: 1e-5}
 _NO_BYTES = np.dtype([])
 
 
@@ -105,10 +103,7 @@ class Distribution(ABC):
             raise ValueError(
                 f"{name} must have shape (..., {', '.join(map(str, event))}), not {points.shape}"
             )
-        if self.batch_shape and any(
-            n != m and 1 not in (n, m)
-            for n, m in zip(points.shape[:axes][::-1], self.batch_shape[::-1], strict=False)
-        ):
+        if self.batch_shape and not broadcasts(points.shape[:axes], self.batch_shape):
             raise ValueError(
                 f"{name} has shape {points.shape}, which does not broadcast with the batch "
                 f"{self.batch_shape}"
@@ -198,66 +193,3 @@ class ExponentialFamily(Distribution):
 
     def log_base_measure(self, x: Any) -> Values:
         return np.float64(0)
-
-
-def frozen(value: Values) -> Values:
-    if not isinstance(value, np.ndarray):
-        return value
-    own = value.copy()
-    own.flags.writeable = False
-    return own[()]
-
-
-def counts(name: str, value: ArrayLike) -> Values:
-    checked = _checks.values(name, value, "non-negative")
-    _checks.require(name, checked, checked == np.floor(checked), "a whole number")
-    return checked
-
-
-def vectors(
-    name: str, value: ArrayLike, domain: Domain = "finite", length: int | None = None
-) -> Values:
-    checked = _checks.array(name, value, domain)
-    if checked.ndim == 0 or checked.shape[-1] == 0 or length not in (None, checked.shape[-1]):
-        raise ValueError(f"{name} must have shape (..., {length or 'd'}), not {checked.shape}")
-    return checked
-
-
-def is_symmetric(A: Values, slack: float) -> Values:
-    if (A.mT == A).all():
-        return np.ones(A.shape[:-2], bool)
-    root = np.sqrt(abs(diagonal(A)))
-    return (abs(A - A.mT) <= slack * root[..., None] * root[..., None, :]).all(axis=(-2, -1))
-
-
-def definite(name: str, value: ArrayLike, size: int | None = None) -> tuple[Values, Values]:
-    """A stack of symmetric positive definite matrices, and their factors."""
-    A = _checks.array(name, value)
-    if A.ndim < 2 or not A.shape[-1] == A.shape[-2] == (size or A.shape[-1] or 1):
-        raise ValueError(
-            f"{name} must have shape (..., {size or 'd'}, {size or 'd'}), not {A.shape}"
-        )
-    L, info = linalg.cholesky_ex(A)
-    if A.tobytes() != A.mT.tobytes():
-        _checks.require(name, A, is_symmetric(A, SLACK[_checks.precision(value)]), "symmetric")
-    _checks.require(name, A, info[()] == 0, "positive definite")
-    return A, L
-
-
-def only_one(**options: Any) -> None:
-    first, second = options.values()
-    if first is not None and second is not None:
-        raise TypeError(f"give {' or '.join(options)}, not both")
-
-
-def diagonal(A: Values) -> Values:
-    return A.diagonal(0, -2, -1)
-
-
-def outer(u: Values, v: Values) -> Values:
-    return u[..., :, None] * v[..., None, :]
-
-
-def apply(A: Values, x: Values) -> Values:
-    """A x, for stacks of matrices and of vectors."""
-    return x @ A.T if A.ndim == 2 else (A @ x[..., None])[..., 0]

@@ -5,7 +5,7 @@ from numpy.typing import ArrayLike
 
 from psicore import _checks
 from psicore._checks import Array
-from psicore.stats._base import vectors
+from psicore.stats._arrays import vectors
 
 
 def model_probabilities(log_evidences: ArrayLike, prior: ArrayLike | None = None) -> Array:

@@ -1,19 +1,16 @@
 """Counts whose probabilities are themselves uncertain: the predictives of the conjugate models."""
 
-import math
 from typing import ClassVar
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from psicore import _checks, _core, special
-from psicore._stacks import broadcast, times
 from psicore.stats import _functions as f
-from psicore.stats._base import Discrete, Shape, Univariate, Values, counts, vectors
+from psicore.stats._arrays import Values, counts, vectors
+from psicore.stats._base import Discrete, Shape, Univariate
 from psicore.stats._counts import Multinomial, as_counts, multinomial_logpmf, reaches, trials
 from psicore.stats._simplex import MILD_TOTAL, Beta, Dirichlet, others, pair
-
-_LOG_FACTORIALS = special.gammaln(np.arange(MILD_TOTAL) + 1.0)
 
 
 class DirichletMultinomial(Discrete):
@@ -56,9 +53,8 @@ class DirichletMultinomial(Discrete):
         if self.alpha.shape[-1] == 1:
             return self._full(0.0)
         k, log_p = BetaBinomial(self.n[..., None], self.alpha, others(self.alpha))._table()
-        return f.total(
-            f.total(np.exp(log_p) * _log_weight(self.alpha[..., None], k))
-        ) * -1 + _log_weight(f.total(self.alpha), self.n)
+        expected = f.total(np.exp(log_p) * _log_weight(self.alpha[..., None], k))
+        return _log_weight(f.total(self.alpha), self.n) - f.total(expected)
 
     def _inflation(self) -> Values:
         return self.n * (self.n + f.total(self.alpha))
@@ -121,10 +117,11 @@ class BetaBinomial(Discrete, Univariate):
         """At the counts -1, 0, 1, ... The larger tail comes from the smaller."""
         log_p = self._table()[1]
         none = np.full((*log_p.shape[:-1], 1), -np.inf)
-        below = np.logaddexp.accumulate(np.concatenate([none, log_p], axis=-1), axis=-1)
-        above = np.logaddexp.accumulate(np.concatenate([none, log_p[..., ::-1]], axis=-1), axis=-1)[
-            ..., ::-1
-        ]
+
+        def running(logs: Values) -> Values:
+            return np.logaddexp.accumulate(np.concatenate([none, logs], axis=-1), axis=-1)
+
+        below, above = running(log_p), running(log_p[..., ::-1])[..., ::-1]
         own, other = (above, below) if upper else (below, above)
         return np.where(own < other, own, np.log1p(-np.exp(np.minimum(other, np.log(0.6)))))
 
@@ -133,50 +130,19 @@ class BetaBinomial(Discrete, Univariate):
         return found if log else np.exp(found)
 
     def _quantile(self, q: Values, upper: bool) -> Values:
-        tails, shape = (
-            np.exp(self._log_tails(upper)),
-            np.broadcast_shapes(self.batch_shape, q.shape),
-        )
+        tails = np.exp(self._log_tails(upper))
+        shape = np.broadcast_shapes(self.batch_shape, q.shape)
         high = np.broadcast_to(self.n, shape)
         low = np.where(q == 1 - upper, high - 1, -1)
         while (high - low > 1).any():
             trial = np.ceil((low + high) / 2)
             reached = reaches(_pick(tails, trial + 1), q, upper)
-            low, high = (
-                np.where(reached | (trial == high), low, trial),
-                np.where(reached, trial, high),
-            )
+            low = np.where(reached | (trial == high), low, trial)
+            high = np.where(reached, trial, high)
         return high.copy()[()]
 
     def _draw(self, shape: Shape, rng: np.random.Generator) -> Values:
         return rng.binomial(trials(self.n), Beta(self.a, self.b)._draw(shape, rng))
-
-
-def pooled(totals: Values, k: Values) -> tuple[Values, Values]:
-    """New totals with the count vectors along k's first axis, and the log probability that they
-    split into the old totals and those vectors. That is the same under any probabilities, so it is
-    taken at the frequencies, where nothing cancels."""
-    ends = np.empty((2, *broadcast(totals.shape, k.shape[1:])))
-    ends[0], ends[1] = totals, totals + (added := _sum_of_rows(k))
-    sizes, n = f.total(ends), f.total(k)
-    p = ends[1] / np.maximum(sizes[1], 1)[..., None]
-    before, after = multinomial_logpmf(sizes, p, ends)
-    if n.max(initial=0) < MILD_TOTAL:
-        ways = _sum_of_rows(_log_factorial(n)) - f.total(_sum_of_rows(_log_factorial(k)))
-        rows = ways - f.total(added * np.log1p(others(ends[1]) / np.maximum(ends[1], 1)))
-    else:
-        k = k.reshape(len(k), *[1] * (p.ndim + 1 - k.ndim), *k.shape[1:])
-        rows = multinomial_logpmf(f.total(k), p, k).sum(axis=0)
-    return ends[1], rows + (before - after)
-
-
-def _sum_of_rows(values: Values) -> Values:
-    columns = values.reshape(len(values), math.prod(values.shape[1:])).T
-    return times(columns, np.ones(len(values))).reshape(values.shape[1:])
-
-
-def _log_factorial(k: Values) -> Values:
-    return _LOG_FACTORIALS.take(k.astype(np.intp))
 
 
 def _log_probability(alpha: Values, n: Values, k: Values) -> Values:

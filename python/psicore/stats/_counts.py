@@ -8,16 +8,8 @@ from numpy.typing import ArrayLike
 
 from psicore import _checks, special
 from psicore.stats import _functions as f
-from psicore.stats._base import (
-    Discrete,
-    ExponentialFamily,
-    Shape,
-    Univariate,
-    Values,
-    counts,
-    outer,
-    vectors,
-)
+from psicore.stats._arrays import Values, counts, outer, vectors
+from psicore.stats._base import Discrete, ExponentialFamily, Shape, Univariate
 from psicore.stats._simplex import others, pair, probabilities, with_diagonal
 from psicore.stats._summary import Summary, observations, summarised
 
@@ -82,9 +74,8 @@ class Binomial(Discrete, Univariate, ExponentialFamily):
             return table[np.clip(k, -1, self.n).astype(np.intp) + 1]
         inside = _TAILS[upper][log](k + 1, self.n - k, self.p)
         certain = (k < 0) == upper
-        return np.where(
-            (k >= 0) & (k < self.n), inside, np.where(certain, 0, -np.inf) if log else certain
-        )[()]
+        outside = np.where(certain, 0, -np.inf) if log else certain
+        return np.where((k >= 0) & (k < self.n), inside, outside)[()]
 
     def _quantile(self, q: Values, upper: bool) -> Values:
         if not self.batch_shape and self.n < FEW_COUNTS + q.size:
@@ -97,11 +88,9 @@ class Binomial(Discrete, Univariate, ExponentialFamily):
         n, p, q = (np.broadcast_to(part, shape).ravel() for part in (self.n, self.p, q))
         z = np.clip(f.normal_quantile(q), -40, 40) * (-1 if upper else 1)
         k = np.ceil(n * p + np.sqrt(n * p * (1 - p)) * z + (1 - 2 * p) * (z * z - 1) / 6 - 0.5)
-        low, high, step = (
-            np.where(q == 1 - upper, np.where(p > 0, n - 1, -1), -1.0),
-            np.where((q == 1 - upper) & (p == 0), 0, n),
-            1.0,
-        )
+        low = np.where(q == 1 - upper, np.where(p > 0, n - 1, -1), -1.0)
+        high = np.where((q == 1 - upper) & (p == 0), 0, n)
+        step = 1.0
         while (open_ := np.flatnonzero(high - low > np.maximum(1, np.spacing(high)))).size:
             below, above = low[open_], high[open_]
             trial = np.where(
@@ -109,10 +98,8 @@ class Binomial(Discrete, Univariate, ExponentialFamily):
             )
             tail = _TAILS[upper][False](trial + 1, n[open_] - trial, p[open_])
             reached = reaches(tail, q[open_], upper)
-            low[open_], high[open_] = (
-                np.where(reached, below, trial),
-                np.where(reached, trial, above),
-            )
+            low[open_] = np.where(reached, below, trial)
+            high[open_] = np.where(reached, trial, above)
             k[open_] = trial + np.where(reached, -step, step)
             step *= 2
         return high.reshape(shape)[()]
@@ -146,9 +133,8 @@ class Bernoulli(Binomial):
     def _tail(self, x: Values, upper: bool, log: bool) -> Values:
         if log:
             return super()._tail(x, upper, log)
-        return np.where(x < 0, upper, np.where(x >= 1, not upper, self.p if upper else 1 - self.p))[
-            ()
-        ]
+        between = self.p if upper else 1 - self.p
+        return np.where(x < 0, upper, np.where(x >= 1, not upper, between))[()]
 
     def _quantile(self, q: Values, upper: bool) -> Values:
         return (self.p > q if upper else (1 - self.p < q) | ((q == 1) & (self.p > 0))).astype(float)

@@ -6,6 +6,7 @@ import numpy as np
 
 from psicore import _core
 from psicore._core import special_ufuncs as _make
+from psicore._stacks import diagonal
 
 LOG_2PI = float(np.log(2 * np.pi))
 LEAST_PLAIN_SHAPE = 0.1  # below it, a gamma draw may underflow
@@ -48,6 +49,16 @@ def gamma_divergence(a: Any, b: Any, ratio: Any) -> Any:
         + (stirling_gap(b) - stirling_gap(a))
         + np.log(a / b)
     )
+
+
+def squares_below(A: Any) -> Any:
+    """The sum of the squares below the diagonal."""
+    return total(total(np.tril(A, -1) ** 2))
+
+
+def logdet_divergence(A: Any) -> Any:
+    """tr S - d - ln det S, for S = A Aᵀ with a lower triangular A."""
+    return total(deviance(1.0, diagonal(A), diagonal(A))) + squares_below(A)
 
 
 def log_gamma_draws(a: Any, shape: tuple[int, ...], rng: np.random.Generator) -> Any:

@@ -6,21 +6,10 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from psicore import _checks, linalg, special
+from psicore._stacks import diagonal
 from psicore.stats import _functions as f
-from psicore.stats._base import (
-    SLACK,
-    Continuous,
-    ExponentialFamily,
-    Shape,
-    Univariate,
-    Values,
-    definite,
-    diagonal,
-    frozen,
-    is_symmetric,
-    only_one,
-    outer,
-)
+from psicore.stats._arrays import SLACK, Values, definite, frozen, is_symmetric, only_one, outer
+from psicore.stats._base import Continuous, ExponentialFamily, Shape, Univariate
 from psicore.stats._summary import Summary, observations, require_spread, summarised
 
 _TAILS = (special.gammainc, special.log_gammainc), (special.gammaincc, special.log_gammaincc)
@@ -191,9 +180,8 @@ class Wishart(Continuous, ExponentialFamily):
         )
 
     def natural_parameters(self) -> tuple[Values, ...]:
-        return self._full((self.df - self._size - 1) / 2), self._full(
-            -linalg.cho_inverse(self.factor) / 2, 2
-        )
+        power = (self.df - self._size - 1) / 2
+        return self._full(power), self._full(-linalg.cho_inverse(self.factor) / 2, 2)
 
     def sufficient_statistics(self, x: ArrayLike) -> tuple[Values, ...]:
         X, root = definite("x", x, self._size)
@@ -228,10 +216,10 @@ class Wishart(Continuous, ExponentialFamily):
         return (d + 1) / 2 * linalg.cho_logdet(self.factor) + d * (d - 1) / 4 * f.LOG_2PI
 
     def _draw_factor(self, shape: Shape, rng: np.random.Generator) -> Values:
-        d, i = self._size, np.arange(self._size)
+        d = self._size
         A = np.tril(rng.standard_normal((*shape, d, d)))
         # A floor far below what shows in a draw keeps the factor invertible.
-        A[..., i, i] = 1e-160 + np.exp(
+        diagonal(A)[...] = 1e-160 + np.exp(
             (f.log_gamma_draws(self._shapes, (*shape, d), rng) + np.log(2)) / 2
         )
         return self.factor @ A
@@ -247,7 +235,7 @@ class Wishart(Continuous, ExponentialFamily):
             f.gamma_divergence(self._shapes, other._shapes, ratio**2)
             + f.deviance(1.0, ratio, ratio) * np.arange(self._size) / 2
         )
-        return f.total(terms) + self.df / 2 * f.total(f.total(np.tril(A, -1) ** 2))
+        return f.total(terms) + self.df / 2 * f.squares_below(A)
 
 
 def _shape_for(summary: Summary, d: int) -> Values:

@@ -6,8 +6,10 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from psicore import _checks, linalg, special
+from psicore._stacks import diagonal
 from psicore.stats import _functions as f
-from psicore.stats._base import ExponentialFamily, Shape, Values, apply, diagonal, outer, vectors
+from psicore.stats._arrays import Values, apply, outer, vectors
+from psicore.stats._base import ExponentialFamily, Shape
 from psicore.stats._gamma import Gamma, Wishart
 from psicore.stats._student import MultivariateStudentT, StudentT
 
@@ -135,9 +137,8 @@ class NormalGamma(_Joint):
     def _draw(self, shape: Shape, rng: np.random.Generator) -> Values:
         log_precision = f.log_gamma_draws(self.a, shape, rng) - np.log(self.rate)
         with np.errstate(over="ignore"):
-            return self.loc + rng.standard_normal(shape) * np.exp(-log_precision / 2) / np.sqrt(
-                self.kappa
-            ), np.exp(log_precision)
+            offset = rng.standard_normal(shape) * np.exp(-log_precision / 2) / np.sqrt(self.kappa)
+            return self.loc + offset, np.exp(log_precision)
 
 
 class NormalWishart(_Joint):

@@ -4,7 +4,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from psicore import _checks, linalg
-from psicore.stats._base import apply, definite, frozen, vectors
+from psicore.stats._arrays import apply, definite, frozen, vectors
 from psicore.stats._normal import MultivariateNormal
 
 

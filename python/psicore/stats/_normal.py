@@ -7,22 +7,10 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from psicore import _checks, _core, linalg
-from psicore._stacks import broadcast
+from psicore._stacks import broadcast, diagonal
 from psicore.stats import _functions as f
-from psicore.stats._base import (
-    Continuous,
-    ExponentialFamily,
-    Shape,
-    Univariate,
-    Values,
-    apply,
-    definite,
-    diagonal,
-    frozen,
-    only_one,
-    outer,
-    vectors,
-)
+from psicore.stats._arrays import Values, apply, definite, frozen, only_one, outer, vectors
+from psicore.stats._base import Continuous, ExponentialFamily, Shape, Univariate
 from psicore.stats._summary import Summary, observations, require_spread, summarised
 
 
@@ -221,10 +209,7 @@ class MultivariateNormal(Continuous, ExponentialFamily):
         return self.loc + apply(self.factor, rng.standard_normal(shape + self.loc.shape[-1:]))
 
     def _divergence(self, other: Self) -> Values:
-        A = linalg.solve_triangular(other.factor, self.factor)
-        shape = f.total(f.deviance(1.0, diagonal(A), diagonal(A))) + f.total(
-            f.total(np.tril(A, -1) ** 2)
-        )
+        shape = f.logdet_divergence(linalg.solve_triangular(other.factor, self.factor))
         return (shape + squared_distances(other.factor, self.loc, other.loc)) / 2
 
 

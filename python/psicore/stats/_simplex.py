@@ -7,18 +7,10 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from psicore import _checks, _core, special
-from psicore._stacks import times
+from psicore._stacks import diagonal, times
 from psicore.stats import _functions as f
-from psicore.stats._base import (
-    SLACK,
-    Continuous,
-    ExponentialFamily,
-    Shape,
-    Univariate,
-    Values,
-    outer,
-    vectors,
-)
+from psicore.stats._arrays import SLACK, Values, outer, vectors
+from psicore.stats._base import Continuous, ExponentialFamily, Shape, Univariate
 from psicore.stats._summary import Summary, observations, require_spread, summarised
 
 _TAILS = (special.betainc, special.log_betainc), (special.betaincc, special.log_betaincc)
@@ -236,5 +228,5 @@ def others(values: Values) -> Values:
 
 def with_diagonal(A: Values, entries: Values) -> Values:
     """Overwrites A."""
-    np.einsum("...ii->...i", A)[...] = entries
+    diagonal(A)[...] = entries
     return A

@@ -7,20 +7,10 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from psicore import _checks, _core, linalg, special
-from psicore._stacks import times
+from psicore._stacks import diagonal, times
 from psicore.stats import _functions as f
-from psicore.stats._base import (
-    Continuous,
-    Shape,
-    Univariate,
-    Values,
-    apply,
-    definite,
-    diagonal,
-    frozen,
-    only_one,
-    vectors,
-)
+from psicore.stats._arrays import Values, apply, definite, frozen, only_one, vectors
+from psicore.stats._base import Continuous, Shape, Univariate
 from psicore.stats._normal import squared_distances
 from psicore.stats._summary import observations, weights_for
 
@@ -55,9 +45,8 @@ class StudentT(Continuous, Univariate):
         )
 
     def logpdf(self, x: ArrayLike) -> Values:
-        return f.student_logpdf(self.df, (self._points(x) - self.loc) / self.scale) - np.log(
-            self.scale
-        )
+        z = (self._points(x) - self.loc) / self.scale
+        return f.student_logpdf(self.df, z) - np.log(self.scale)
 
     def mean(self) -> Values:
         return self._full(np.where(self.df > 1, self.loc, np.nan))
@@ -234,9 +223,8 @@ def _log_normaliser(df: Values, d: int) -> Values:
 
 def _entropy(df: Values, d: int) -> Values:
     h, s = np.minimum(df, NORMAL_DF) / 2, d / 2
-    return (h + s) * (f.digamma_gap(h + s) - f.digamma_gap(h) + np.log1p(s / h)) - _log_normaliser(
-        df, d
-    )
+    digamma_rise = f.digamma_gap(h + s) - f.digamma_gap(h) + np.log1p(s / h)
+    return (h + s) * digamma_rise - _log_normaliser(df, d)
 
 
 def _better_df(nu: Values, distances: Values, w: Values, d: int) -> Values:

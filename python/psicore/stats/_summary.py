@@ -8,8 +8,8 @@ from numpy.typing import ArrayLike
 
 from psicore import _checks, _core, linalg
 from psicore._checks import Domain
-from psicore.stats._base import Values, diagonal
-from psicore.stats._functions import deviance, total
+from psicore.stats._arrays import Values
+from psicore.stats._functions import deviance, logdet_divergence
 
 Kind = Literal["mean", "square", "outer", "log", "logdet"]
 _IN_CORE = {"square": 1, "outer": 2, "log": 3}  # psicore::Spread
@@ -52,22 +52,16 @@ class Summary:
             return NotImplemented
         if not (self.count and other.count):
             return self if self.count else other
-        count, gap = (
-            self.count + other.count,
-            (other.origin - self.origin) + (other.offset - self.offset),
-        )
-        w, origin = (
-            np.array([self.count, other.count]),
-            (self.count * self.origin + other.count * other.origin) / count,
-        )
+        count = self.count + other.count
+        gap = (other.origin - self.origin) + (other.offset - self.offset)
+        w = np.array([self.count, other.count])
+        origin = (self.count * self.origin + other.count * other.origin) / count
         offset = (
             sum(part.count * ((part.origin - origin) + part.offset) for part in (self, other))
             / count
         )
-        means, deviations = (
-            np.stack(np.broadcast_arrays(self.mean, other.mean)),
-            np.multiply.outer([-w[1] / count, w[0] / count], gap),
-        )
+        means = np.stack(np.broadcast_arrays(self.mean, other.mean))
+        deviations = np.multiply.outer([-w[1] / count, w[0] / count], gap)
         between = _spread(self.kind, w, means, deviations, origin + offset)
         return type(self)(self.kind, count, origin, offset, self.spread + other.spread + between)
 
@@ -122,7 +116,7 @@ def _spread(kind: Kind, w: Values, x: Values, deviations: Values, mean: Values) 
         )
     elif kind == "logdet":
         A = linalg.solve_triangular(linalg.cholesky(mean), linalg.cholesky(x))
-        each = total(deviance(1.0, diagonal(A), diagonal(A))) + total(total(np.tril(A, -1) ** 2))
+        each = logdet_divergence(A)
     else:
         each = deviations**2 * (kind == "square")
     return each.sum(axis=0) if w is None else (each.T @ w).T
