@@ -53,6 +53,7 @@ CALLS |= {
         "cho_solve solve_triangular cholesky_update cholesky_downdate": f"{L} unit:bqm",
         "squared_mahalanobis": f"{L} real:bq real:q",
         "cholesky_vjp cho_inverse_vjp": f"real:bqq {L}",
+        "cholesky_update_vjp cholesky_downdate_vjp": f"real:bqq {L} real:bqm",
         "cho_logdet_vjp": f"real:b {L}",
         "cho_solve_vjp solve_triangular_vjp": f"real:bqm {L} real:bqm",
         "squared_mahalanobis_vjp": f"real:b {L} real:bq real:q",

@@ -210,6 +210,8 @@ def test_threads_do_not_change_the_bits(shape):
     [
         ("cho_inverse", {}, {}),
         ("cho_logdet", {}, {}),
+        ("cholesky_update", {"V": (4,)}, {}),
+        ("cholesky_update", {"V": (3, 4, 2)}, {}),
         ("cho_solve", {"B": (4,)}, {}),
         ("cho_solve", {"B": (5, 1, 3, 4, 2)}, {}),
         ("solve_triangular", {"B": (3, 4, 2)}, {}),
@@ -229,6 +231,14 @@ def test_gradients(name, shapes, options):
         arguments,
         grads if shapes else {"L": grads},
     )
+
+
+def test_the_gradient_of_a_downdate():
+    rng = RNG(0)
+    given = {"L": linalg.cholesky(definite(4, condition=10)), "V": rng.normal(0, 0.03, (3, 4, 2))}
+    G = rng.normal(size=(3, 4, 4))
+    grads = linalg.cholesky_downdate_vjp(G, **given)
+    check_gradient(lambda L, V: np.sum(G * linalg.cholesky_downdate(L, V)), given, grads)
 
 
 def test_the_gradient_of_the_factorisation():

@@ -114,6 +114,11 @@ def gradients() -> Iterator[Case]:
         L, G, label = np.linalg.cholesky(A := definite(n, float, count)), A - 1, f"{count}x{n}"
         for name, given, peer in [
             ("cholesky", [L], reverse(torch.linalg.cholesky, G, A)),
+            (
+                "cholesky_update",
+                [L, A[..., :1]],
+                reverse(lambda L, V: torch.linalg.cholesky(L @ L.mT + V @ V.mT), G, L, A[..., :1]),
+            ),
             ("cho_inverse", [L], reverse(torch.cholesky_inverse, G, L)),
             ("cho_solve", [L, A], reverse(torch.cholesky_solve, G, A, L)),
             (

@@ -31,4 +31,8 @@ class Stack:
     def time_update(self, n: int, dtype: str) -> None:
         linalg.cholesky_update(self.L, self.B)
 
+    def time_update_vjp(self, n: int, dtype: str) -> None:
+        linalg.cholesky_update_vjp(self.L, self.L, self.B)
+
+    peakmem_update_vjp = time_update_vjp
     peakmem_cholesky, peakmem_inverse = time_cholesky, time_inverse

@@ -48,4 +48,8 @@ class Regression:
     def time_predict(self) -> None:
         self.model.predict(self.X, return_std=True)
 
+    def time_covariance(self) -> None:
+        self.model.predict(self.X[:2000], return_cov=True)
+
+    peakmem_covariance = time_covariance
     peakmem_exact, peakmem_sparse, peakmem_predict = time_exact, time_sparse, time_predict

@@ -39,6 +39,7 @@ class Densities:
 class Inference:
     def setup(self) -> None:
         self.x = stats.StudentT(4).rvs((10, SIZE), 0)
+        self.p = stats.Beta(2, 3).rvs(SIZE, 0)
 
     def time_student_quantiles(self) -> None:
         stats.StudentT(4).ppf(np.linspace(0, 1, SIZE))
@@ -50,4 +51,11 @@ class Inference:
         model = stats.conjugate(stats.Normal, stats.NormalGamma(0, 1, 1, 1)).update(self.x)
         model.predictive.logpdf(model.log_evidence)
 
-    peakmem_update = time_update
+    def time_beta_fit(self) -> None:
+        stats.Beta.fit(self.p)
+
+    def time_count_update(self) -> None:
+        stats.conjugate(stats.Bernoulli, stats.Beta(1, 1)).update(self.p > 0.5)
+
+    peakmem_update, peakmem_count_update = time_update, time_count_update
+    peakmem_beta_fit = time_beta_fit

@@ -129,6 +129,19 @@ def test_a_table_of_tails_finds_the_quantiles_of_a_search(n, p):
     assert_array_equal(one.isf(q), batch.isf(q))
 
 
+def test_a_summary_of_another_family_is_refused():
+    x = np.random.default_rng(0).dirichlet([1, 2, 3], 9)
+    for fit, summary in [
+        (s.Normal.fit, s.Gamma.summarize(x)),
+        (s.Dirichlet.fit, s.Gamma.summarize(2 * x)),
+        (s.Beta.fit, s.Gamma.summarize(x[:, 0])),
+        (s.Beta.fit, s.Dirichlet.summarize(x)),
+        (s.Bernoulli.fit, s.Multinomial.summarize(np.eye(3))),
+    ]:
+        with pytest.raises(ValueError, match="must come from"):
+            fit(summary)
+
+
 def test_gaussian_fits_match_numpy():
     x = np.random.default_rng(0).normal(size=(30, 2))
     assert_allclose(s.MultivariateNormal.fit(x, unbiased=True).cov(), np.cov(x.T))

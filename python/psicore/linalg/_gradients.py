@@ -18,7 +18,9 @@ from psicore._stacks import (
     points,
     squares,
     sum_to,
+    times,
 )
+from psicore.linalg._factor import cholesky_downdate, cholesky_update
 from psicore.linalg._solve import cho_logdet, cho_solve, solve_triangular
 
 
@@ -29,6 +31,16 @@ def cholesky_vjp(G: ArrayLike, L: ArrayLike) -> Stack:
     diagonal(inner)[...] /= 2
     both = solve_triangular(L, solve_triangular(L, inner, transposed=True).mT, transposed=True)
     return both + both.mT
+
+
+def cholesky_update_vjp(G: ArrayLike, L: ArrayLike, V: ArrayLike) -> dict[str, Stack]:
+    """The gradients under "L" and "V", in O(n³)."""
+    return _change_vjp(+1, G, L, V)
+
+
+def cholesky_downdate_vjp(G: ArrayLike, L: ArrayLike, V: ArrayLike) -> dict[str, Stack]:
+    """The gradients under "L" and "V", in O(n³)."""
+    return _change_vjp(-1, G, L, V)
 
 
 def solve_triangular_vjp(
@@ -74,6 +86,16 @@ def squared_mahalanobis_vjp(
     dx = weight * solve_triangular(L, z, transposed=True)
     grads = {"L": _lower_products(-1, dx, z, L), "x": sum_to(x.shape, dx)[..., 0]}
     return grads if mean is None else {**grads, "mean": -sum_to(centre.shape, dx)[..., 0]}
+
+
+def _change_vjp(sign: int, G: ArrayLike, L: ArrayLike, V: ArrayLike) -> dict[str, Stack]:
+    """Through A = L Lᵀ + sign V Vᵀ."""
+    L = squares("L", L, _checks.precision(G, L, V))
+    V, is_vector = columns("V", V, L)
+    dA = cholesky_vjp(G, (cholesky_update if sign > 0 else cholesky_downdate)(L, V))
+    dV = sum_to(V.shape, 2 * sign * times(dA, V))
+    dL = _lower_products(2, sum_to(L.shape, dA), np.tril(L).mT, L)
+    return {"L": dL, "V": dV[:, 0] if is_vector else dV}
 
 
 def _cotangent(G: ArrayLike, shape: tuple[int, ...], L: Stack) -> Stack:

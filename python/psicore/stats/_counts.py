@@ -11,7 +11,7 @@ from psicore.stats import _functions as f
 from psicore.stats._arrays import Values, counts, outer, vectors
 from psicore.stats._base import Discrete, ExponentialFamily, Shape, Univariate
 from psicore.stats._simplex import others, pair, probabilities, with_diagonal
-from psicore.stats._summary import Summary, observations, summarised
+from psicore.stats._summary import Summary, is_pair, observations, summarised
 
 # P(X ≤ k) is 1 - I_p(k + 1, n - k).
 _TAILS = (special.betaincc, special.log_betaincc), (special.betainc, special.log_betainc)
@@ -65,7 +65,7 @@ class Binomial(Discrete, Univariate, ExponentialFamily):
     @classmethod
     def fit(cls, x: ArrayLike | Summary, weights: ArrayLike | None = None, *, n: ArrayLike) -> Self:
         """By maximum likelihood, for a known `n`, which broadcasts to x."""
-        return cls(n, _frequencies(summarised(cls, x, weights, "mean", n=n))[..., 0])
+        return cls(n, _frequencies(summarised(cls, x, weights, "mean", is_pair, n=n))[..., 0])
 
     def _tail(self, x: Values, upper: bool, log: bool) -> Values:
         k = np.floor(x)

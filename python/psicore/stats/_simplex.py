@@ -11,7 +11,7 @@ from psicore._stacks import diagonal, times
 from psicore.stats import _functions as f
 from psicore.stats._arrays import SLACK, Values, outer, vectors
 from psicore.stats._base import Continuous, ExponentialFamily, Shape, Univariate
-from psicore.stats._summary import Summary, observations, require_spread, summarised
+from psicore.stats._summary import Summary, is_pair, observations, require_spread, summarised
 
 _TAILS = (special.betainc, special.log_betainc), (special.betaincc, special.log_betaincc)
 _ALL_BUT_ONE = 1 - np.eye(32)
@@ -90,7 +90,7 @@ class Dirichlet(Continuous, ExponentialFamily):
     @classmethod
     def fit(cls, x: ArrayLike | Summary, weights: ArrayLike | None = None) -> Self:
         """By maximum likelihood, with Newton's method as in Minka (2000)."""
-        return cls(_likeliest_alpha(summarised(cls, x, weights, "log")))
+        return cls(_likeliest_alpha(summarised(cls, x, weights, "log", _sums_to_one)))
 
     @cached_property
     def _total(self) -> Values:
@@ -172,7 +172,8 @@ class Beta(Continuous, Univariate, ExponentialFamily):
     @classmethod
     def fit(cls, x: ArrayLike | Summary, weights: ArrayLike | None = None) -> Self:
         """By maximum likelihood."""
-        alpha = _likeliest_alpha(summarised(cls, x, weights, "log"))
+        summary = summarised(cls, x, weights, "log", lambda m: is_pair(m) and _sums_to_one(m))
+        alpha = _likeliest_alpha(summary)
         return cls(alpha[..., 0][()], alpha[..., 1][()])
 
     def _pair(self) -> Dirichlet:
@@ -191,6 +192,10 @@ class Beta(Continuous, Univariate, ExponentialFamily):
 
     def _divergence(self, other: Self) -> Values:
         return self._pair()._divergence(other._pair())
+
+
+def _sums_to_one(mean: Values) -> bool:
+    return mean.ndim > 0 and bool(np.all(abs(f.total(mean) - 1) <= SLACK[np.float64]))
 
 
 def _likeliest_alpha(summary: Summary) -> Values:

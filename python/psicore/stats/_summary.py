@@ -1,5 +1,6 @@
 """Sufficient statistics in a form that merges stably."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any, Literal, Self
 
@@ -85,9 +86,19 @@ def weights_for(x: Values, weights: ArrayLike | None) -> Values:
     return _checks.shaped("weights", weights, (len(x),))
 
 
-def summarised(family: Any, x: Any, weights: ArrayLike | None, kind: Kind, **known: Any) -> Summary:
-    """What `fit` starts from, given data or a Summary of it."""
-    if isinstance(x, Summary) and (weights is not None or x.kind != kind):
+def summarised(
+    family: Any,
+    x: Any,
+    weights: ArrayLike | None,
+    kind: Kind,
+    fits: Callable[[Values], bool] = lambda mean: True,
+    **known: Any,
+) -> Summary:
+    """What `fit` starts from, given data or a Summary of it. `fits` tells a Summary of this family
+    from another of its kind, by the mean."""
+    if isinstance(x, Summary) and (
+        weights is not None or x.kind != kind or (x.count and not fits(x.mean))
+    ):
         raise ValueError(
             f"a Summary must come from {family.__name__}.summarize, and takes no weights"
         )
@@ -95,6 +106,10 @@ def summarised(family: Any, x: Any, weights: ArrayLike | None, kind: Kind, **kno
     if summary.count == 0:
         raise ValueError("x has no observations with positive weight")
     return summary
+
+
+def is_pair(mean: Values) -> bool:
+    return bool(mean.shape[-1:] == (2,))
 
 
 def require_spread(spread: Values) -> None:
