@@ -160,6 +160,16 @@ def test_bad_input(call, message):
         call()
 
 
+def test_gradients_that_overflow_are_refused():
+    with pytest.raises(ValueError, match="overflows float64"):
+        k.Linear().diag_vjp([1e200], [[1e200]])
+    G, X, Y = (
+        np.full(shape, x, "f") for shape, x in [((4, 1, 1), 1), ((1, 1), 1), ((4, 1, 1), 2e38)]
+    )
+    with pytest.raises(ValueError, match="overflows float32"):
+        k.Linear().vjp(G, X, Y)
+
+
 def test_a_matrix_too_large_is_refused():
     with pytest.raises(MemoryError, match=r"kernel matrix|\(10000000, 10000000\)"):
         RBF()(np.zeros((10**7, 1)))

@@ -233,6 +233,20 @@ def test_gradients(name, shapes, options):
     )
 
 
+def test_gradients_that_overflow_are_refused_and_others_are_not():
+    ones, eye = np.ones((2, 2)), np.eye(2)
+    for call in [
+        lambda: linalg.solve_triangular_vjp(ones, 1e-200 * eye, ones),
+        lambda: linalg.solve_triangular_vjp(*np.float32([ones, 1e-25 * eye, ones])),
+        lambda: linalg.cho_solve_vjp(ones, 1e-120 * eye, ones),
+        lambda: linalg.squared_mahalanobis_vjp(1.0, 1e-120 * eye, [1, 1]),
+        lambda: linalg.cholesky_vjp(1e200 * ones, 1e200 * eye),
+    ]:
+        with pytest.raises(ValueError, match="gradient overflows"):
+            call()
+    assert_near(linalg.cho_inverse_vjp(1e308 * ones, 1e100 * eye), -2e8 * np.tri(2), np.float64)
+
+
 def test_the_gradient_of_a_downdate():
     rng = RNG(0)
     given = {"L": linalg.cholesky(definite(4, condition=10)), "V": rng.normal(0, 0.03, (3, 4, 2))}

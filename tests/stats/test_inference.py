@@ -129,6 +129,20 @@ def test_a_table_of_tails_finds_the_quantiles_of_a_search(n, p):
     assert_array_equal(one.isf(q), batch.isf(q))
 
 
+def test_extreme_data():
+    x = [1e300, 1e-10, 2e-10, 4e-10]
+    assert_same(s.Gamma.fit(x, [0, 1, 1, 1]), s.Gamma.fit(x[1:]))
+    with pytest.raises(ValueError, match="overflows"):
+        s.Normal.fit([1, 2, 4], [1e308] * 3)
+    for family, x in [(s.Normal, [1e-160, 2e-160]), (s.MultivariateNormal, [[1e-160], [2e-160]])]:
+        with pytest.raises(ValueError, match="rescale"):
+            family.fit(x)
+    sure = s.conjugate(s.Binomial, s.Beta(50, 1e-9), n=1e9).update([1e9] * 30)
+    assert sure.log_evidence == pytest.approx(-2.0222474e-8, abs=5e-14)
+    assert_allclose(s.Dirichlet([1e308, 1e308]).rvs(random_state=0), 0.5)
+    assert s.MultivariateStudentT([0, 0], df=np.inf).logpdf([[1e200, 0], [1, 0]])[0] == -np.inf
+
+
 def test_a_summary_of_another_family_is_refused():
     x = np.random.default_rng(0).dirichlet([1, 2, 3], 9)
     for fit, summary in [

@@ -11,6 +11,7 @@ void add_columns(ConstView x, const double* weights, const double* origin, View 
     const V centre = V::load(origin + j), reciprocal = 1.0 / centre;
     V first = 0.0, second = 0.0;
     const auto add = [&](Index i, const V& value) PSICORE_LAMBDA {
+      if (weights && weights[i] == 0) return;  // its terms may not be finite
       const V d = value - centre, w = weights ? weights[i] : 1;
       first += w * d;
       if constexpr (kKind == Spread::square) second = mul_add(w * d, d, second);

@@ -9,26 +9,32 @@
 namespace psicore {
 namespace {
 
+// Which blocks of one set's matrix are visited: `cheaper` is `lower`, unless mirroring costs more.
+enum class Cover { all, lower, cheaper };
+
 // A task is a band of rows. Triangular bands end with a square on the diagonal.
 class Bands {
  public:
-  Bands(const Kernel& kernel, Pairs pairs)
+  Bands(const Kernel& kernel, Pairs pairs, Cover cover)
       : job{ceil_div(pairs.X.rows, height(pairs)),
             double(pairs.X.rows) * pairs.Y.rows * (2 * pairs.X.cols + 30)},
-        triangular(pairs.same),
         pairs_(pairs) {
     require_shape("Y", pairs.Y, pairs.Y.rows, pairs.X.cols);
     assembly = kernel.assemble(pairs);
+    triangular_ =
+        pairs.same && (cover == Cover::lower || (cover == Cover::cheaper && !assembly->is_cheap()));
   }
+
+  bool triangular() const { return triangular_; }
 
   // Calls body(i, j, rows, cols) on the task's blocks. The longest bands come first.
   template <class Body>
   void for_blocks(Index task, const Body& body) const {
     const Index i = (job.tasks - 1 - task) * height(pairs_),
                 rows = smaller(height(pairs_), pairs_.X.rows - i);
-    const Index end = triangular ? i : pairs_.Y.rows;
+    const Index end = triangular_ ? i : pairs_.Y.rows;
     for (Index j = 0; j < end; j += kWidestBlock) body(i, j, rows, smaller(kWidestBlock, end - j));
-    if (triangular) body(i, i, rows, rows);
+    if (triangular_) body(i, i, rows, rows);
   }
 
   View scratch(int thread, Index rows, Index cols) {
@@ -38,13 +44,13 @@ class Bands {
   }
 
   const Job job;
-  bool triangular;
   std::unique_ptr<Assembly> assembly;
 
  private:
   static Index height(Pairs pairs) { return pairs.same && pairs.X.rows < 400 ? 24 : 48; }
 
   const Pairs pairs_;
+  bool triangular_;
   PerThread<Matrix> scratch_{job};
 };
 
@@ -53,8 +59,7 @@ class Bands {
 template <class T>
 void kernel_matrix(const Kernel& kernel, Pairs pairs, MatrixView<T> K, Part part) {
   require_shape("K", {nullptr, K.rows, K.cols, 0}, pairs.X.rows, pairs.Y.rows);
-  Bands bands(kernel, pairs);
-  if (part == Part::all && bands.assembly->is_cheap()) bands.triangular = false;
+  Bands bands(kernel, pairs, part == Part::all ? Cover::cheaper : Cover::lower);
   parallel_for(bands.job, [&](Index task, int thread) {
     bands.for_blocks(task, [&](Index i, Index j, Index rows, Index cols) {
       const MatrixView<T> block = K.block(i, j, rows, cols);
@@ -65,7 +70,7 @@ void kernel_matrix(const Kernel& kernel, Pairs pairs, MatrixView<T> K, Part part
         bands.assembly->block(i, j, wide);
         for (Index r = 0; r < rows; ++r) std::copy_n(wide[r], cols, block[r]);
       }
-      if (bands.triangular && part == Part::all)
+      if (bands.triangular() && part == Part::all)
         i == j ? mirror_lower(block) : transpose(block, K.block(j, i, cols, rows));
     });
   });
@@ -94,7 +99,7 @@ void kernel_matrix_vjp(const Kernel& kernel, ConstView G, Pairs pairs, View dX, 
   require_shape("G", G, pairs.X.rows, m);
   require_shape("dX", dX, pairs.X.rows, Q);
   require_shape("dY", dY, m, Q);
-  Bands bands(kernel, pairs);
+  Bands bands(kernel, pairs, Cover::lower);
   std::vector<double> sums(Q * m + count);  // dYᵀ, then the parameters' gradient
   parallel_sum(bands.job, sums.size(), sums.data(), [&](Index task, int thread, double* part) {
     bands.for_blocks(task, [&](Index i, Index j, Index rows, Index cols) {
@@ -118,8 +123,7 @@ void kernel_matrix_vjp(const Kernel& kernel, ConstView G, Pairs pairs, View dX, 
 void kernel_product(const Kernel& kernel, Pairs pairs, ConstView V, View out) {
   require_shape("V", V, pairs.Y.rows, V.cols);
   require_shape("the product", out, pairs.X.rows, V.cols);
-  Bands bands(kernel, pairs);
-  bands.triangular = false;
+  Bands bands(kernel, pairs, Cover::all);
   std::optional<Matrix> Vt;  // too few columns to fill a vector are taken as rows
   if (V.cols < 8) transpose(V, Vt.emplace(V.cols, V.rows));
   fill(out, 0);

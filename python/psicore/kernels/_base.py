@@ -55,7 +55,7 @@ class Kernel(ABC):
         columns, right = V[:, None] if V.ndim == 1 else V, X if Y is None else Y
         if columns.shape[-2:-1] != ((inner := right.shape[-2]),):
             raise ValueError(f"V must have shape ({inner},) or (..., {inner}, k), not {V.shape}")
-        if batch := batch_shape(X=X, Y=right, V=columns):
+        if batch := batch_shape(X=X, V=columns, **({} if Y is None else {"Y": Y})):
             result = np.empty((*batch, X.shape[-2], columns.shape[-1]))
             for index, operands in each_matrix(batch, X, Y, columns):
                 result[index] = self._native.product(*operands)
@@ -73,23 +73,16 @@ class Kernel(ABC):
         for index, operands in each_matrix(batch, G, X, Y):
             dX[index], dY[index], share = self._native.matrix_vjp(*operands)
             dparams += share
-        _checks.require_no_overflow("the kernel's gradient", dX, dY, dtype=dtype)
-        _checks.require_no_overflow("the kernel's gradient", dparams)
-        grads = {
-            "kernel": self._unflatten(dparams),
-            "X": sum_to(X.shape, dX).astype(dtype, copy=False),
-        }
-        return grads if Y is None else {**grads, "Y": sum_to(Y.shape, dY).astype(dtype, copy=False)}
+        if Y is None:
+            return self._gradients(dtype, dparams, X=dX)
+        return self._gradients(dtype, dparams, X=sum_to(X.shape, dX), Y=sum_to(Y.shape, dY))
 
     def diag_vjp(self, G: ArrayLike, X: ArrayLike) -> dict[str, Any]:
         """The gradient of sum(G * k.diag(X)), under "kernel" and "X"."""
         dtype, (X, _) = _checks.precision(G, X), finite_points(X, None)
         G = _checks.shaped("G", G, X.shape[:-1])
         dX, dparams = self._native.diag_vjp(G, X.reshape(G.size, X.shape[-1]))
-        return {
-            "kernel": self._unflatten(dparams),
-            "X": dX.reshape(X.shape).astype(dtype, copy=False),
-        }
+        return self._gradients(dtype, dparams, X=dX.reshape(X.shape))
 
     @property
     @abstractmethod
@@ -186,6 +179,12 @@ class Kernel(ABC):
             parts[name] = flat.item(start) if isinstance(value, float) else flat[start:][:size]
             start += size
         return parts
+
+    def _gradients(self, dtype: type, dparams: Array, **points: Array) -> dict[str, Any]:
+        _checks.require_no_overflow("the kernel's gradient", dparams)
+        _checks.require_no_overflow("the kernel's gradient", *points.values(), dtype=dtype)
+        grads: dict[str, Any] = {name: d.astype(dtype, copy=False) for name, d in points.items()}
+        return {"kernel": self._unflatten(dparams), **grads}
 
     def _copy(self, **attributes: Any) -> Self:
         kernel = object.__new__(type(self))

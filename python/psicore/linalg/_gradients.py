@@ -57,14 +57,14 @@ def cho_solve_vjp(G: ArrayLike, L: ArrayLike, B: ArrayLike) -> dict[str, Stack]:
     L, B, G, shape = _solve_operands(G, L, B)
     half, half_dB = solve_triangular(L, B), solve_triangular(L, G)
     X, dB = (solve_triangular(L, each, transposed=True) for each in (half, half_dB))
-    dL = _lower_products(-1, dB, half, L) + _lower_products(-1, X, half_dB, L)
+    dL = _lower_products(-1, np.concatenate([dB, X], -1), np.concatenate([half, half_dB], -1), L)
     return {"L": dL, "B": sum_to(B.shape, dB).reshape(shape)}
 
 
 def cho_inverse_vjp(G: ArrayLike, L: ArrayLike) -> Stack:
     L = squares("L", L, _checks.precision(G, L))
-    G = _cotangent(G, L.shape, L)
-    return np.tril(cho_solve(L, solve_triangular(L, -G - G.mT).mT))
+    half = _cotangent(G, L.shape, L) / 2
+    return -2 * np.tril(cho_solve(L, solve_triangular(L, half + half.mT).mT))
 
 
 def cho_logdet_vjp(G: ArrayLike, L: ArrayLike) -> Stack:
@@ -121,4 +121,5 @@ def _lower_products(scale: float, U: Stack, V: Stack, L: Stack) -> Stack:
     shape = *L.shape[:-1], math.prod(U.shape[-len(axes) - 1 :])
     U, V = (np.ascontiguousarray(X.reshape(shape), np.float64) for X in (U, V))
     _core.lower_products(scale, U, V, result := np.empty(L.shape))
+    _checks.require_no_overflow("the gradient", result, dtype=L.dtype.type)
     return result.astype(L.dtype, copy=False)

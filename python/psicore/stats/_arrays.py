@@ -23,7 +23,7 @@ def frozen(value: Values) -> Values:
     return own[()]
 
 
-def broadcasts(a: tuple[int, ...], b: tuple[int, ...]) -> bool:
+def are_compatible(a: tuple[int, ...], b: tuple[int, ...]) -> bool:
     return all(n == m or 1 in (n, m) for n, m in zip(a[::-1], b[::-1], strict=False))
 
 
@@ -43,8 +43,8 @@ def vectors(
 
 
 def is_symmetric(A: Values, slack: float) -> Values:
-    if (A.mT == A).all():
-        return np.ones(A.shape[:-2], bool)
+    if A.tobytes() == A.mT.tobytes():
+        return np.True_
     root = np.sqrt(abs(diagonal(A)))
     return (abs(A - A.mT) <= slack * root[..., None] * root[..., None, :]).all(axis=(-2, -1))
 
@@ -57,8 +57,7 @@ def definite(name: str, value: ArrayLike, size: int | None = None) -> tuple[Valu
             f"{name} must have shape (..., {size or 'd'}, {size or 'd'}), not {A.shape}"
         )
     L, info = linalg.cholesky_ex(A)
-    if A.tobytes() != A.mT.tobytes():
-        _checks.require(name, A, is_symmetric(A, SLACK[_checks.precision(value)]), "symmetric")
+    _checks.require(name, A, is_symmetric(A, SLACK[_checks.precision(value)]), "symmetric")
     _checks.require(name, A, info[()] == 0, "positive definite")
     return A, L
 

@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike
 from psicore import _checks
 from psicore._checks import Domain
 from psicore._stacks import broadcast
-from psicore.stats._arrays import Values, broadcasts, frozen
+from psicore.stats._arrays import Values, are_compatible, frozen
 
 Shape = tuple[int, ...]
 
@@ -28,16 +28,16 @@ class Distribution(ABC):
 
     def _define(self, **params: Values) -> None:
         batch: Shape = ()
+        shapes = {}
         for name, value in params.items():
             if isinstance(value, np.ndarray):
                 params[name] = frozen(value)
-                own = value.shape[: value.ndim - self._event_axes.get(name, 0)]
+                shapes[name] = value.shape[: value.ndim - self._event_axes.get(name, 0)]
                 try:
-                    batch = broadcast(batch, own)
+                    batch = broadcast(batch, shapes[name])
                 except ValueError:
-                    raise ValueError(
-                        f"the batch shapes do not broadcast: {own} in {name}, and {batch} before it"
-                    ) from None
+                    found = ", ".join(f"{shape} in {key}" for key, shape in shapes.items())
+                    raise ValueError(f"the batch shapes do not broadcast: {found}") from None
         vars(self).update(params, params=params, batch_shape=batch)
 
     @abstractmethod
@@ -103,7 +103,7 @@ class Distribution(ABC):
             raise ValueError(
                 f"{name} must have shape (..., {', '.join(map(str, event))}), not {points.shape}"
             )
-        if self.batch_shape and not broadcasts(points.shape[:axes], self.batch_shape):
+        if self.batch_shape and not are_compatible(points.shape[:axes], self.batch_shape):
             raise ValueError(
                 f"{name} has shape {points.shape}, which does not broadcast with the batch "
                 f"{self.batch_shape}"

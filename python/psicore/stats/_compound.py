@@ -149,8 +149,12 @@ def _log_probability(alpha: Values, n: Values, k: Values) -> Values:
     total = f.total(alpha)
     if np.minimum(total, n).max(initial=0) < MILD_TOTAL:
         return f.total(_log_weight(alpha, k)) - _log_weight(total, n)
-    # The weights would cancel. At any probabilities the result is likelihood · prior / posterior,
-    # and at the posterior mean none of those does.
+    return log_marginal(alpha, k)  # the weights would cancel
+
+
+def log_marginal(alpha: Values, k: Values) -> Values:
+    """log p(k) under the prior Dirichlet(alpha). At any probabilities it is likelihood · prior /
+    posterior. At the posterior mean, none of the three cancels."""
     posterior = Dirichlet(alpha + k)
     p = np.maximum(posterior.mean(), 1e-320)
     return multinomial_logpmf(f.total(k), p, k) + (Dirichlet(alpha).logpdf(p) - posterior.logpdf(p))

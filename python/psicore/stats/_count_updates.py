@@ -12,7 +12,7 @@ from psicore._stacks import broadcast, times
 from psicore.stats import _functions as f
 from psicore.stats._arrays import Values, counts
 from psicore.stats._base import Distribution
-from psicore.stats._compound import BetaBinomial, DirichletMultinomial
+from psicore.stats._compound import BetaBinomial, DirichletMultinomial, log_marginal
 from psicore.stats._counts import Bernoulli, Multinomial, multinomial_logpmf, successes_and_failures
 from psicore.stats._simplex import MILD_TOTAL, Beta, Dirichlet, others, pair
 from psicore.stats._updates import Conjugate, checked_rows
@@ -75,8 +75,7 @@ class Counts(Conjugate):
 
     @property
     def log_evidence(self) -> Values:
-        of_totals = DirichletMultinomial(self.prior_alpha, f.total(self.totals)).logpmf(self.totals)
-        return of_totals + self.log_split
+        return log_marginal(self.prior_alpha, self.totals) + self.log_split
 
 
 def _pooled(totals: Values, k: Values) -> tuple[Values, Values]:
@@ -85,6 +84,7 @@ def _pooled(totals: Values, k: Values) -> tuple[Values, Values]:
     taken at the frequencies, where nothing cancels."""
     ends = np.empty((2, *broadcast(totals.shape, k.shape[1:])))
     ends[0], ends[1] = totals, totals + (added := _sum_of_rows(k))
+    k = k.reshape(len(k), *[1] * (ends.ndim - k.ndim), *k.shape[1:])
     sizes, n = f.total(ends), f.total(k)
     p = ends[1] / np.maximum(sizes[1], 1)[..., None]
     before, after = multinomial_logpmf(sizes, p, ends)
@@ -92,8 +92,7 @@ def _pooled(totals: Values, k: Values) -> tuple[Values, Values]:
         ways = _sum_of_rows(_log_factorial(n)) - f.total(_sum_of_rows(_log_factorial(k)))
         rows = ways - f.total(added * np.log1p(others(ends[1]) / np.maximum(ends[1], 1)))
     else:
-        k = k.reshape(len(k), *[1] * (p.ndim + 1 - k.ndim), *k.shape[1:])
-        rows = multinomial_logpmf(f.total(k), p, k).sum(axis=0)
+        rows = multinomial_logpmf(n, p, k).sum(axis=0)
     return ends[1], rows + (before - after)
 
 

@@ -11,7 +11,7 @@ from psicore._stacks import broadcast, diagonal
 from psicore.stats import _functions as f
 from psicore.stats._arrays import Values, apply, definite, frozen, only_one, outer, vectors
 from psicore.stats._base import Continuous, ExponentialFamily, Shape, Univariate
-from psicore.stats._summary import Summary, observations, require_spread, summarised
+from psicore.stats._summary import Summary, observations, summarised
 
 
 class Normal(Continuous, Univariate, ExponentialFamily):
@@ -73,8 +73,9 @@ class Normal(Continuous, Univariate, ExponentialFamily):
     ) -> Self:
         """By maximum likelihood. `unbiased` divides by the total weight less one."""
         summary = summarised(cls, x, weights, "square")
-        require_spread(summary.spread)
-        return cls(summary.mean, np.sqrt(summary.spread / _divisor(summary, unbiased)))
+        var = summary.spread / _divisor(summary, unbiased)
+        _require_variance(var)
+        return cls(summary.mean, np.sqrt(var))
 
     def _tail(self, x: Values, upper: bool, log: bool) -> Values:
         with np.errstate(over="ignore"):
@@ -190,6 +191,7 @@ class MultivariateNormal(Continuous, ExponentialFamily):
         """By maximum likelihood. `unbiased` divides by the total weight less one."""
         summary = summarised(cls, x, weights, "outer")
         cov = summary.spread / _divisor(summary, unbiased)
+        _require_variance(cov.diagonal(0, -2, -1))
         return cls._unchecked(summary.mean, *definite("the covariance of x", cov))
 
     @cached_property
@@ -219,6 +221,11 @@ def squared_distances(factor: Values, x: Values, mean: Values) -> Values:
     if not _core.squared_mahalanobis(factor, x[..., None], mean[..., None], result):
         result[np.isnan(result)] = np.inf
     return result[()]
+
+
+def _require_variance(var: Values) -> None:
+    wanted = "positive for a maximum to exist, and above 1e-300 to keep its digits (rescale x)"
+    _checks.require("the variance of x", var, var > 1e-300, wanted)
 
 
 def _divisor(summary: Summary, unbiased: bool) -> float:

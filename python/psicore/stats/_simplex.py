@@ -96,12 +96,18 @@ class Dirichlet(Continuous, ExponentialFamily):
     def _total(self) -> Values:
         return f.total(self.alpha)[..., None]
 
+    @cached_property
+    def _is_plain(self) -> bool:
+        """Whether gamma draws and their sum stay in range."""
+        return bool(
+            self.alpha.min(initial=1) > f.LEAST_PLAIN_SHAPE and self._total.max(initial=0) < 1e300
+        )
+
     def _draw(self, shape: Shape, rng: np.random.Generator) -> Values:
-        plain = self.alpha.min(initial=1) > f.LEAST_PLAIN_SHAPE
-        if plain and not self.batch_shape:
+        if self._is_plain and not self.batch_shape:
             return rng.dirichlet(self.alpha, shape)
         shape += self.alpha.shape[-1:]
-        if plain:
+        if self._is_plain:
             draws = rng.standard_gamma(self.alpha, shape)
         else:
             # So small a shape already gives one entry everything; a smaller one would overflow.

@@ -117,7 +117,7 @@ class MultivariateStudentT(Continuous):
                 + 1200 * np.log(2)
                 - np.log(np.minimum(df, 1e308))
             )
-            with np.errstate(over="ignore"):
+            with np.errstate(over="ignore", invalid="ignore"):
                 decay = np.where(np.isinf(decay), (df + d) * logarithm / 2, decay)
         return self._log_peak - decay
 

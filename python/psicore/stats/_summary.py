@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike
 
 from psicore import _checks, _core, linalg
 from psicore._checks import Domain
-from psicore.stats._arrays import Values
+from psicore.stats._arrays import Values, outer
 from psicore.stats._functions import deviance, logdet_divergence
 
 Kind = Literal["mean", "square", "outer", "log", "logdet"]
@@ -41,11 +41,12 @@ class Summary:
         """Observations lie along the first axis."""
         w = None if weights is None else weights_for(x, weights)
         count, origin, offset, spread = _core.summarize(_IN_CORE.get(kind, 0), x, w)
+        _checks.require_no_overflow("the summary of x", offset, spread)
         if count == 0:
             return cls(kind, 0.0, origin, offset, 0.0)
         if kind == "logdet":
-            spread = _spread(kind, w, x, None, origin)
-            spread -= count * _spread(kind, None, (origin + offset)[None], None, origin)
+            spread = _weighted(weights_for(x, w), _logdet_divergences(x, origin))
+            spread -= count * _logdet_divergences(origin + offset, origin)
         return cls(kind, count, origin[()], offset[()], spread[()])
 
     def __add__(self, other: Self) -> Self:
@@ -63,7 +64,7 @@ class Summary:
         )
         means = np.stack(np.broadcast_arrays(self.mean, other.mean))
         deviations = np.multiply.outer([-w[1] / count, w[0] / count], gap)
-        between = _spread(self.kind, w, means, deviations, origin + offset)
+        between = _weighted(w, _divergences(self.kind, means, deviations, origin + offset))
         return type(self)(self.kind, count, origin, offset, self.spread + other.spread + between)
 
 
@@ -116,22 +117,23 @@ def require_spread(spread: Values) -> None:
     _checks.require("the spread of x", spread, spread > 0, "positive for a maximum to exist")
 
 
-def _spread(kind: Kind, w: Values, x: Values, deviations: Values, mean: Values) -> Values:
+def _divergences(kind: Kind, x: Values, deviations: Values, mean: Values) -> Values:
     if kind == "outer":
-        rows = deviations.transpose(*range(1, deviations.ndim), 0)
-        rows = rows * np.sqrt(w)
-        return rows @ rows.mT
+        return outer(deviations, deviations)
+    if kind == "logdet":
+        return _logdet_divergences(x, mean)
     if kind == "log":
         # r - 1 - ln r for r = x / mean: the first two terms sum to zero.
         relative = deviations / mean
-        each = np.where(
-            abs(relative) < 1e-4,
-            relative**2 * (1 / 2 - relative * (1 / 3 - relative / 4)),
-            deviance(1.0, x, 1 / mean),
-        )
-    elif kind == "logdet":
-        A = linalg.solve_triangular(linalg.cholesky(mean), linalg.cholesky(x))
-        each = logdet_divergence(A)
-    else:
-        each = deviations**2 * (kind == "square")
-    return each.sum(axis=0) if w is None else (each.T @ w).T
+        series = relative**2 * (1 / 2 - relative * (1 / 3 - relative / 4))
+        return np.where(abs(relative) < 1e-4, series, deviance(1.0, x, 1 / mean))
+    return deviations**2 * (kind == "square")
+
+
+def _logdet_divergences(x: Values, mean: Values) -> Values:
+    return logdet_divergence(linalg.solve_triangular(linalg.cholesky(mean), linalg.cholesky(x)))
+
+
+def _weighted(w: Values, each: Values) -> Values:
+    """The sum over the first axis."""
+    return (each.T @ w).T

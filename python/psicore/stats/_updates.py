@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from psicore import _checks
-from psicore.stats._arrays import Values, broadcasts
+from psicore.stats._arrays import Values, are_compatible
 
 
 class Conjugate(ABC):
@@ -36,7 +36,7 @@ def checked_rows(x: ArrayLike, event: tuple[int, ...], batch: tuple[int, ...]) -
     data = _checks.array("x", x)
     data = data[None] if data.ndim == len(event) else data
     axes = data.ndim - len(event)
-    if axes < 1 or data.shape[axes:] != event or not broadcasts(data.shape[1:axes], batch):
+    if axes < 1 or data.shape[axes:] != event or not are_compatible(data.shape[1:axes], batch):
         raise ValueError(
             f"x must have shape (observations, *batch, *{event}) for the batch {batch}, not "
             f"{np.shape(x)}"
