@@ -44,9 +44,11 @@ check_wheel() {
 
 check_clang() {
   environment
-  CXX=clang++ pip install "./tree[test]" -Ccmake.define.PSICORE_OPENMP=OFF -Ccmake.define.PSICORE_WERROR=ON
-  python -c 'import psicore; psicore.show_config()'
-  bindings_tests tests/test_runtime.py
+  for openmp in OFF ON; do
+    CXX=clang++ pip install "./tree[test]" -Ccmake.define.PSICORE_OPENMP=$openmp -Ccmake.define.PSICORE_WERROR=ON
+    python -c 'import psicore; psicore.show_config()'
+    bindings_tests tests/test_runtime.py
+  done
 }
 
 check_no_avx() {

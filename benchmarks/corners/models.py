@@ -74,6 +74,12 @@ def optimised(kind: Callable, *arguments: object, **options: object) -> GPy.Mode
     return model
 
 
+def left_out(model: GPy.Model) -> np.ndarray:
+    """From the factor, for GPy would keep the inverse."""
+    precision = np.diag(GPy.util.linalg.dpotri(model.posterior.woodbury_chol)[0])[:, None]
+    return model.posterior.woodbury_vector / precision
+
+
 def regressors() -> Iterator[Case]:
     for N, M, Q in (7, 3, 1), (101, 13, 3), (403, 47, 5):
         X, y, _ = inputs(N, Q)
@@ -96,8 +102,15 @@ def regressors() -> Iterator[Case]:
         yield f"SparseGPRegressor.fit {N}", partial(sparse.fit, X, y), [fits[1]]
         exact.fit(X, y), sparse.fit(X, y), sklearn.fit(X, y)
         in_gpy = [fit() for fit in fits]
+        yield f"leave_one_out {N}", exact.leave_one_out, [partial(left_out, in_gpy[0])]
         for rows in (1, 53, 1501):
             new, target, _ = inputs(rows, Q)
+            q = NormalPosterior(new, var := np.full_like(new, 0.1))
+            yield (
+                f"predict uncertain {rows} from {N}",
+                partial(sparse.predict, new, True, X_var=var),
+                [partial(in_gpy[1].predict, q)],
+            )
             for ours, peer in zip((exact, sparse), in_gpy, strict=True):
                 label = f"{type(ours).__name__}.{{}} {rows} from {N}"
                 for name, options in [

@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterator
 from functools import partial
 from itertools import product
 
+import GPy
 import numpy as np
 import scipy.linalg
 import torch
@@ -15,6 +16,8 @@ from corners import LAYOUTS, Case, rng
 from peers.special import IN_TORCH, in_scipy
 from suite.linalg import definite
 from suite.special_inputs import arguments
+
+solve = partial(torch.linalg.solve_triangular, upper=False)
 
 
 def special() -> Iterator[Case]:
@@ -33,7 +36,6 @@ def linalg() -> Iterator[Case]:
         A = definite(n, float, count).squeeze(0 if count == 1 else ())
         A, L, b, B = map(lay, (A, np.linalg.cholesky(A), A[..., :1], A))
         tA, tL, tb, tB = map(torch.from_numpy, (A, L, b, B))
-        solve = partial(torch.linalg.solve_triangular, upper=False)
         one = partial(scipy.linalg.solve_triangular, lower=True) if count == 1 else None
         for name, given, peers in [
             ("cholesky", [A], [partial(np.linalg.cholesky, A), partial(torch.linalg.cholesky, tA)]),
@@ -56,7 +58,7 @@ def linalg() -> Iterator[Case]:
             (
                 "squared_mahalanobis",
                 [L, b[..., 0]],
-                [lambda tL=tL, tb=tb, solve=solve: solve(tL, tb).square().sum(-2)],
+                [lambda tL=tL, tb=tb: solve(tL, tb).square().sum(-2)],
             ),
             (
                 "cholesky_downdate",
@@ -91,6 +93,11 @@ def kernels() -> Iterator[Case]:
         label = f"{type(ours).__name__}{{}} {N}x{X.shape[1]}{layout}"
         yield label.format(""), partial(ours, X), [partial(peer, X)]
         if not layout:
+            yield (
+                label.format(" across"),
+                partial(ours, X, X[::2] + 1),
+                [partial(peer, X, X[::2] + 1)],
+            )
             yield label.format(".diag"), partial(ours.diag, X), [partial(peer.diag, X)]
             yield (
                 label.format(".matmul"),
@@ -124,11 +131,45 @@ def gradients() -> Iterator[Case]:
             (
                 "solve_triangular",
                 [L, A],
-                reverse(partial(torch.linalg.solve_triangular, upper=False), G, L, A),
+                reverse(solve, G, L, A),
             ),
         ]:
             yield f"{name}_vjp {label}", partial(getattr(pc.linalg, f"{name}_vjp"), G, *given), peer
+        g, x = G[:, 0, 0], G[..., 0]
+        peer = reverse(lambda L: 2 * L.diagonal(0, -2, -1).log().sum(-1), g, L)
+        yield f"cho_logdet_vjp {label}", partial(pc.linalg.cho_logdet_vjp, g, L), peer
+        peer = reverse(lambda L, x: solve(L, x[..., None]).square().sum((-2, -1)), g, L, x)
+        yield (
+            f"squared_mahalanobis_vjp {label}",
+            partial(pc.linalg.squared_mahalanobis_vjp, g, L, x),
+            peer,
+        )
+
+    def in_gpy(kernel: GPy.kern.Kern, G: np.ndarray, X: np.ndarray) -> object:
+        kernel.update_gradients_full(G, X)
+        return kernel.gradients_X(G, X)
+
+    def diagonal_in_gpy(kernel: GPy.kern.Kern, g: np.ndarray, X: np.ndarray) -> object:
+        kernel.update_gradients_diag(g, X)
+        return kernel.gradients_X_diag(g, X)
+
+    k, kern = pc.kernels, GPy.kern
     for N, Q in (3, 1), (97, 5), (703, 19):
         X, G = rng.normal(size=(N, Q)), rng.normal(size=(N, N))
         peer = reverse(lambda X: torch.exp(-(torch.cdist(X, X) ** 2) / 2), G, X)
-        yield f"RBF.vjp {N}x{Q}", partial(pc.kernels.RBF().vjp, G, X), peer
+        yield f"RBF.vjp {N}x{Q}", partial(k.RBF().vjp, G, X), peer
+        for ours, theirs in [
+            (k.Matern12(), kern.Exponential(Q)),
+            (k.Matern52(), kern.Matern52(Q)),
+            (k.RationalQuadratic(), kern.RatQuad(Q)),
+            (k.Periodic(), kern.StdPeriodic(Q)),
+            (k.Linear(), kern.Linear(Q)),
+            (k.RBF() * k.Linear() + k.White(), kern.RBF(Q) * kern.Linear(Q) + kern.White(Q)),
+        ]:
+            label = f"{type(ours).__name__}.{{}} {N}x{Q}"
+            yield label.format("vjp"), partial(ours.vjp, G, X), [partial(in_gpy, theirs, G, X)]
+            yield (
+                label.format("diag_vjp"),
+                partial(ours.diag_vjp, G[0], X),
+                [partial(diagonal_in_gpy, theirs, G[0], X)],
+            )
