@@ -65,7 +65,7 @@ def values(name: str, value: Any, domain: Domain = "finite") -> Any:
 
 def require(name: str, found: Any, holds: Any, wanted: str) -> None:
     """Raise for the first entry of `found` where `holds`, which has its leading shape, is false."""
-    if holds is not np.True_ and not holds.all():
+    if holds is not np.True_ and np.count_nonzero(holds) < holds.size:
         place = np.unravel_index(np.argmin(holds), holds.shape)
         raise ValueError(
             f"{name} must be {wanted}, but {entry(name, place) if place else 'it'} is "

@@ -13,11 +13,17 @@ namespace {
 struct Entry {
   SpecialLoop* loop;
   int arity;
+  double cost;  // of an element, in multiply-adds
 };
 
 Entry entry_for(Function function) {
-#define PSICORE_ENTRY(name, arity) {PSICORE_DISPATCH(name##_loop), arity},
-  static const Entry entries[] = {PSICORE_ELEMENTWISE_FUNCTIONS(PSICORE_ENTRY)};
+  constexpr double kSpecialCosts[] = {60, 400, 1500}, kDensityCosts[] = {60, 200, 200};  // by arity
+#define PSICORE_SPECIAL(name, arity) \
+  {PSICORE_DISPATCH(name##_loop), arity, kSpecialCosts[arity - 1]},
+#define PSICORE_DENSITY(name, arity) \
+  {PSICORE_DISPATCH(name##_loop), arity, kDensityCosts[arity - 1]},
+  static const Entry entries[] = {PSICORE_SPECIAL_FUNCTIONS(PSICORE_SPECIAL)
+                                      PSICORE_DENSITY_FUNCTIONS(PSICORE_DENSITY)};
   return entries[int(function)];
 }
 
@@ -70,8 +76,7 @@ void evaluate_any(Function function, Index count, const Sequence<const T>* argum
     return;
   }
   if (count <= kSpecialBlock) return evaluate_block(entry, 0, count, arguments, out);
-  constexpr double kCost[] = {60, 400, 1500};  // of an element, by arity
-  const Job job{ceil_div(count, kSpecialBlock), kCost[entry.arity - 1] * count};
+  const Job job{ceil_div(count, kSpecialBlock), entry.cost * count};
   parallel_for(job, [&](Index task, int) {
     const Index first = task * kSpecialBlock;
     evaluate_block(entry, first, std::min(kSpecialBlock, count - first), arguments, out);
