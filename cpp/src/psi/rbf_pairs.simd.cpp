@@ -68,12 +68,11 @@ struct Patch {
     const ConstView a2{tile.a2.data + r, tile.a2.rows, N * kLanes, kRowStride};
     const View entries{tile.entries.data + r, kStripLength, N * kLanes, kRowStride};
     const double *own_u2 = tile.points[strip.m].u2 + r, one = centre(tile);
-    // Moved along by r, so that the members are at constant offsets.
-    auto* points = reinterpret_cast<RbfPoint*>(tile.points[strip.first].u2 + r);
+    RbfPoint* points = tile.points + strip.first;
     for_groups<kPairsAtOnce>(strip.length, [&]<int kPairs>(Index first) PSICORE_LAMBDA {
       Vec<N> delta[kPairs];
       PSICORE_UNROLLED for (int i = 0; i < kPairs; ++i) {
-        delta[i] = Vec<N>::load(own_u2) + Vec<N>::load(points[first + i].u2);
+        delta[i] = Vec<N>::load(own_u2) + Vec<N>::load(points[first + i].u2 + r);
       }
       add_combinations(squares.from(first), a2, a2.rows, Span<N>{0, N * kLanes}, delta);
       PSICORE_UNROLLED for (int i = 0; i < kPairs; ++i) {
@@ -92,8 +91,9 @@ PSICORE_INLINE void for_patches(const RbfTile& tile, Strip strip, const Body& bo
 
 [[gnu::noinline]] void write_entries(const RbfTile& tile, Strip strip) {
   for_patches(tile, strip, []<int N>(Patch<N> patch) PSICORE_LAMBDA {
-    patch.for_pairs([](Index, RbfPoint& point, double* entry, const Vec<N>& excess)
-                        PSICORE_LAMBDA { (excess * Vec<N>::load(point.psi1)).store(entry); });
+    patch.for_pairs(
+        [&](Index, RbfPoint& point, double* entry, const Vec<N>& excess)
+            PSICORE_LAMBDA { (excess * Vec<N>::load(point.psi1 + patch.r)).store(entry); });
   });
 }
 
@@ -106,11 +106,11 @@ PSICORE_INLINE void for_patches(const RbfTile& tile, Strip strip, const Body& bo
     using V = Vec<N>;
     V all_dlog = 0.0, all_ddelta = 0.0;
     patch.for_pairs([&](Index i, RbfPoint& point, double* entry, const V& excess) PSICORE_LAMBDA {
-      const V dexcess = scales[i] * V::load(cotangent[i] + patch.r) * V::load(point.psi1);
+      const V dexcess = scales[i] * V::load(cotangent[i] + patch.r) * V::load(point.psi1 + patch.r);
       const V dlog = dexcess * excess, ddelta = mul_add(dexcess, one, dlog);
       ddelta.store(entry);
-      dlog.add_to(point.dlog_psi1);
-      ddelta.add_to(point.du);
+      dlog.add_to(point.dlog_psi1 + patch.r);
+      ddelta.add_to(point.du + patch.r);
       all_dlog += dlog;
       all_ddelta += ddelta;
     });
