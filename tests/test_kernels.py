@@ -171,5 +171,5 @@ def test_gradients_that_overflow_are_refused():
 
 
 def test_a_matrix_too_large_is_refused():
-    with pytest.raises(MemoryError, match=r"kernel matrix|\(10000000, 10000000\)"):
+    with pytest.raises(MemoryError, match="kernel matrix"):
         RBF()(np.zeros((10**7, 1)))

@@ -33,7 +33,6 @@ bool diagonal_fits(const Kernel& kernel, ConstView X, double* diagonal) {
 
 template <class T>
 bool write_matrices(const Kernel& kernel, const Array& X, const OptionalArray& Y, py::array& K) {
-  require_memory(double(K.nbytes()) / sizeof(double), "the kernel matrix");
   Operands<double> all(K, 2);
   const auto left = all.in(X, kAny),
              right = Y ? all.in(*Y, kAny) : Stack<const double>{nullptr, left.rows, 0};

@@ -36,7 +36,9 @@ class Kernel(ABC):
         """The matrix of k(X[i], Y[j]), or without Y the covariance of the points X."""
         dtype = _checks.precision(X, Y)
         X, Y = point_stacks(X, Y)
-        K: Array = np.empty(matrix_shape(X, Y), dtype)
+        shape = matrix_shape(X, Y)
+        _core.require_memory(math.prod(shape), "the kernel matrix")
+        K: Array = np.empty(shape, dtype)
         if not self._native.matrix(X, Y, K):
             blame(dtype, X, Y)
         return K
