@@ -78,7 +78,7 @@ def beside_torch() -> Iterator[Case]:
             (s.StudentT, t.StudentT, [a, p, b]),
             (s.Dirichlet, t.Dirichlet, [alpha]),
             (s.MultivariateNormal, t.MultivariateNormal, [alpha, cov]),
-            (s.Wishart, lambda df, scale: t.Wishart(df + 0, scale), [a + 3, cov]),
+            (s.Wishart, t.Wishart, [a + 3, cov]),
         ]:
             label, tensors = f"{ours.__name__}{{}} of {size}", list(map(torch.from_numpy, given))
             yield label.format(""), partial(ours, *given), [partial(peer, *tensors)]

@@ -54,7 +54,7 @@ class Kernel(ABC):
     def matmul(self, V: ArrayLike, X: ArrayLike, Y: ArrayLike | None = None) -> Array:
         """k(X, Y) @ V, without storing the matrix."""
         dtype, (X, Y), V = _checks.precision(V, X, Y), finite_points(X, Y), _checks.array("V", V)
-        columns, right = V[:, None] if V.ndim == 1 else V, X if Y is None else Y
+        columns, right = _checks.as_columns(V), X if Y is None else Y
         if columns.shape[-2:-1] != ((inner := right.shape[-2]),):
             raise ValueError(f"V must have shape ({inner},) or (..., {inner}, k), not {V.shape}")
         if batch := batch_shape(X=X, V=columns, **({} if Y is None else {"Y": Y})):

@@ -87,7 +87,9 @@ class Posterior:
 
     def mean(self, X: Array, var: Array | None = None) -> Array:
         if var is None:
-            return self.kernel.matmul(self.weights, X, self.Z)
+            result = self.kernel._native.product(X, self.Z, self.weights)
+            _checks.require_no_overflow("the product", result)
+            return result
         none = np.empty((0, len(self.Z), len(self.Z)))
         result = np.empty((len(X), self.weights.shape[1]))
         for rows in chunks(len(X), len(self.Z)):

@@ -1,5 +1,6 @@
 """Checks of parameters and points, and products over stacks of them."""
 
+import math
 from typing import Any
 
 import numpy as np
@@ -7,7 +8,7 @@ from numpy.typing import ArrayLike
 
 from psicore import _checks, linalg
 from psicore._checks import Domain
-from psicore._stacks import diagonal
+from psicore._stacks import diagonal, times
 
 Values = Any  # an array, or one np.float64
 
@@ -66,6 +67,13 @@ def only_one(**options: Any) -> None:
     first, second = options.values()
     if first is not None and second is not None:
         raise TypeError(f"give {' or '.join(options)}, not both")
+
+
+def sum_of_rows(values: Values, weights: Values | None = None) -> Values:
+    """Over the first axis; NumPy's own sum is slow when the others are short."""
+    columns = values.reshape(len(values), math.prod(values.shape[1:])).T
+    sums = times(columns, np.ones(len(values)) if weights is None else weights)
+    return sums.reshape(values.shape[1:])[()]
 
 
 def outer(u: Values, v: Values) -> Values:

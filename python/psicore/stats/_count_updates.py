@@ -1,6 +1,5 @@
 """Counts, under a Beta or Dirichlet prior on their probabilities."""
 
-import math
 from dataclasses import dataclass
 from typing import Any, Self
 
@@ -8,9 +7,9 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from psicore import special
-from psicore._stacks import broadcast, times
+from psicore._stacks import broadcast
 from psicore.stats import _functions as f
-from psicore.stats._arrays import Values, counts
+from psicore.stats._arrays import Values, counts, sum_of_rows
 from psicore.stats._base import Distribution
 from psicore.stats._compound import BetaBinomial, DirichletMultinomial, log_marginal
 from psicore.stats._counts import Bernoulli, Multinomial, multinomial_logpmf, successes_and_failures
@@ -83,22 +82,17 @@ def _pooled(totals: Values, k: Values) -> tuple[Values, Values]:
     split into the old totals and those vectors. That is the same under any probabilities, so it is
     taken at the frequencies, where nothing cancels."""
     ends = np.empty((2, *broadcast(totals.shape, k.shape[1:])))
-    ends[0], ends[1] = totals, totals + (added := _sum_of_rows(k))
+    ends[0], ends[1] = totals, totals + (added := sum_of_rows(k))
     k = k.reshape(len(k), *[1] * (ends.ndim - k.ndim), *k.shape[1:])
     sizes, n = f.total(ends), f.total(k)
     p = ends[1] / np.maximum(sizes[1], 1)[..., None]
     before, after = multinomial_logpmf(sizes, p, ends)
     if n.max(initial=0) < MILD_TOTAL:
-        ways = _sum_of_rows(_log_factorial(n)) - f.total(_sum_of_rows(_log_factorial(k)))
+        ways = sum_of_rows(_log_factorial(n)) - f.total(sum_of_rows(_log_factorial(k)))
         rows = ways - f.total(added * np.log1p(others(ends[1]) / np.maximum(ends[1], 1)))
     else:
         rows = multinomial_logpmf(n, p, k).sum(axis=0)
     return ends[1], rows + (before - after)
-
-
-def _sum_of_rows(values: Values) -> Values:
-    columns = values.reshape(len(values), math.prod(values.shape[1:])).T
-    return times(columns, np.ones(len(values))).reshape(values.shape[1:])
 
 
 def _log_factorial(k: Values) -> Values:

@@ -1,5 +1,6 @@
 """Gaussian data, whose mean, precision or both are unknown."""
 
+from abc import abstractmethod
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, Self
@@ -56,13 +57,26 @@ class _Gaussian(Conjugate):
         """From the prior's mean to the data's."""
         return (self.seen.origin - self.prior.loc) + self.seen.offset
 
-
-class UnknownMean(_Gaussian):
     @cached_property
     def posterior(self) -> Any:
+        return self._posterior() if self.seen.count else self.prior
+
+    @property
+    def log_evidence(self) -> Values:
+        return self._log_evidence() if self.seen.count else self.predictive._full(0.0)
+
+    # These two may count on some data.
+
+    @abstractmethod
+    def _posterior(self) -> Any: ...
+
+    @abstractmethod
+    def _log_evidence(self) -> Values: ...
+
+
+class UnknownMean(_Gaussian):
+    def _posterior(self) -> Any:
         prior, n = self.prior, self.seen.count
-        if n == 0:
-            return prior
         if self.is_vector:
             return self._of_mean().posterior(self.seen.mean)
         error = self.known.scale / np.sqrt(n)
@@ -83,12 +97,9 @@ class UnknownMean(_Gaussian):
             )
         return Normal(self.posterior.loc, np.hypot(self.posterior.scale, self.known.scale))
 
-    @property
-    def log_evidence(self) -> Values:
+    def _log_evidence(self) -> Values:
         """That of the data's mean, and of the data about their mean."""
         n, known, spread = self.seen.count, self.known, self.seen.spread
-        if n == 0:
-            return self.predictive._full(0.0)
         if self.is_vector:
             of_gap = MultivariateNormal(0 * self.prior.loc, self._of_mean().marginal.params["cov"])
             squares = f.total(diagonal(linalg.cho_solve(known.factor, spread)))
@@ -112,11 +123,8 @@ class UnknownPrecision(_Gaussian):
     def is_joint(self) -> bool:
         return isinstance(self.prior, NormalGamma | NormalWishart)
 
-    @cached_property
-    def posterior(self) -> Any:
+    def _posterior(self) -> Any:
         prior, n = self.prior, self.seen.count
-        if n == 0:
-            return prior
         if self.is_vector:
             root, (spread, gap) = self._marginal(prior).factor, self._whitened()
             half = linalg.solve_triangular(
@@ -146,11 +154,8 @@ class UnknownPrecision(_Gaussian):
             loc, precision=(df / widening)[..., None, None] * now.scale, df=df
         )
 
-    @property
-    def log_evidence(self) -> Values:
+    def _log_evidence(self) -> Values:
         prior, n = self._marginal(self.prior), self.seen.count
-        if n == 0:
-            return self.predictive._full(0.0)
         if self.is_vector:
             d = prior._size
             shape = prior.df / 2

@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike
 
 from psicore import _checks, _core, linalg
 from psicore._checks import Domain
-from psicore.stats._arrays import Values, outer
+from psicore.stats._arrays import Values, outer, sum_of_rows
 from psicore.stats._functions import deviance, logdet_divergence
 
 Kind = Literal["mean", "square", "outer", "log", "logdet"]
@@ -45,7 +45,7 @@ class Summary:
         if count == 0:
             return cls(kind, 0.0, origin, offset, 0.0)
         if kind == "logdet":
-            spread = _weighted(weights_for(x, w), _logdet_divergences(x, origin))
+            spread = sum_of_rows(_logdet_divergences(x, origin), w)
             spread -= count * _logdet_divergences(origin + offset, origin)
         return cls(kind, count, origin[()], offset[()], spread[()])
 
@@ -64,7 +64,7 @@ class Summary:
         )
         means = np.stack(np.broadcast_arrays(self.mean, other.mean))
         deviations = np.multiply.outer([-w[1] / count, w[0] / count], gap)
-        between = _weighted(w, _divergences(self.kind, means, deviations, origin + offset))
+        between = sum_of_rows(_divergences(self.kind, means, deviations, origin + offset), w)
         return type(self)(self.kind, count, origin, offset, self.spread + other.spread + between)
 
 
@@ -132,8 +132,3 @@ def _divergences(kind: Kind, x: Values, deviations: Values, mean: Values) -> Val
 
 def _logdet_divergences(x: Values, mean: Values) -> Values:
     return logdet_divergence(linalg.solve_triangular(linalg.cholesky(mean), linalg.cholesky(x)))
-
-
-def _weighted(w: Values, each: Values) -> Values:
-    """The sum over the first axis."""
-    return (each.T @ w).T
