@@ -104,7 +104,8 @@ def test_a_failed_call_restores_blas(curved):
 
 
 @pytest.mark.skipif(not hasattr(os, "fork"), reason="needs fork")
-def test_a_forked_child_can_use_threads():
+def test_a_forked_child_works_after_threads_have_run():
+    """Importing joblib first turns off the fork handling of LLVM's OpenMP."""
     code = """
 import joblib, multiprocessing, psicore as pc, helpers
 def value(_=None):

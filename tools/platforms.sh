@@ -49,6 +49,9 @@ check_clang() {
     python -c 'import psicore; psicore.show_config()'
     bindings_tests tests/test_runtime.py
   done
+  pip install ./tree
+  ln -s "$(clang++ -print-file-name=libomp.so.5)" libgomp.so.1  # as conda does
+  (cd tree && LD_LIBRARY_PATH=$scratch pytest -q tests/test_runtime.py -k 'not instruction')
 }
 
 check_no_avx() {

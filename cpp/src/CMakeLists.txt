@@ -42,7 +42,7 @@ target_compile_features(psicore PUBLIC cxx_std_20)
 if(PSICORE_OPENMP)
   find_package(OpenMP COMPONENTS CXX)
   if(OpenMP_CXX_FOUND)
-    target_link_libraries(psicore PRIVATE OpenMP::OpenMP_CXX)
+    target_link_libraries(psicore PRIVATE OpenMP::OpenMP_CXX ${CMAKE_DL_LIBS})
   endif()
 endif()
 

@@ -7,6 +7,7 @@
 #include <utility>
 
 #ifdef _OPENMP
+#include <dlfcn.h>
 #include <omp.h>
 #include <pthread.h>
 #endif
@@ -36,18 +37,23 @@ void poll_if_due() {
   next_poll = Clock::now() + kPollInterval;
 }
 
-#if defined(_OPENMP) && !defined(__clang__)
-// libgomp hangs in a forked child, waiting for workers that the child lacks, unless they are
-// dismissed before the fork. LLVM's runtime sees to this itself.
+#ifdef _OPENMP
+// A forked child would wait forever for the workers that it lacks. GNU's runtime can dismiss them
+// before the fork. LLVM's cannot do so safely, and joblib and scikit-learn turn off its own cure
+// (KMP_INIT_AT_FORK), so there the child stays serial. conda puts LLVM's runtime under GCC's code,
+// so the compiler does not tell which one runs.
+bool workers_lost = false;
 [[maybe_unused]] const int fork_handler =
-    pthread_atfork([] { omp_pause_resource_all(omp_pause_soft); }, nullptr, nullptr);
+    dlsym(RTLD_DEFAULT, "__kmpc_fork_call")
+        ? pthread_atfork(nullptr, nullptr, [] { workers_lost = true; })
+        : pthread_atfork([] { omp_pause_resource_all(omp_pause_soft); }, nullptr, nullptr);
 #endif
 
 }  // namespace
 
 #ifdef _OPENMP
 bool has_openmp() { return true; }
-int max_threads() { return omp_in_parallel() ? 1 : omp_get_max_threads(); }
+int max_threads() { return workers_lost || omp_in_parallel() ? 1 : omp_get_max_threads(); }
 #else
 bool has_openmp() { return false; }
 int max_threads() { return 1; }
