@@ -12,16 +12,26 @@ pytestmark = pytest.mark.skipif("ASAN_OPTIONS" in os.environ, reason="the saniti
 RBF = pc.kernels.RBF()
 
 
-def test_memory_does_not_grow_with_rows_times_inducing_inputs():
-    code = """
+def peak_of(call, problem):
+    """The bytes by which a call on these `given` arguments raises a new process's peak memory."""
+    code = f"""
 import resource, sys, psicore as pc, helpers
-arguments = helpers.problem(200_000, 60, 2, 1)
+given = helpers.problem{problem}
 before = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
-pc.bounds.bayesian_gplvm(**arguments)
+{call}
 grown = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss - before
 print(grown * (1 if sys.platform == "darwin" else 1024))
 """
-    assert int(run_python("-c", code, OMP_NUM_THREADS="2")) < 200_000 * 60 * 8 / 2
+    return int(run_python("-c", code, OMP_NUM_THREADS="2"))
+
+
+def test_memory_does_not_grow_with_rows_times_inducing_inputs():
+    assert peak_of("pc.bounds.bayesian_gplvm(**given)", (200_000, 60, 2, 1)) < 200_000 * 60 * 8 / 2
+
+
+def test_the_exact_evidence_takes_one_square_array():
+    call = 'pc.bounds.exact_gp(given["kernel"], given["mean"], given["Y"], 0.1)'
+    assert peak_of(call, (4000, 1, 2, 1)) < 1.7 * 4000**2 * 8
 
 
 def test_many_calls_leak_nothing():

@@ -12,7 +12,7 @@ struct ExactGradient {
 };
 
 // log N(Y | 0, k(X) + diag noise), summed over the columns of Y, with one noise for each row. It
-// uses three N x N arrays, or throws NotPositiveDefinite.
+// uses one N x N array, or throws NotPositiveDefinite.
 double exact_gp(const Kernel& kernel, ConstView X, ConstView Y, const double* noise,
                 ExactGradient gradient);
 

@@ -28,7 +28,11 @@ struct DistanceBlock {
   ConstView U, Vt;
 };
 
-PSICORE_PER_ISA(void distance_block(const DistanceBlock& block, View K);
+// expand_points writes U and Vt, and tells whether their norms are far from overflow. `scratch` is
+// 3 x Q.
+PSICORE_PER_ISA(bool expand_points(const Axis* axes, ConstView X, ConstView Yt, View U, View Vt,
+                                   View scratch);
+                void distance_block(const DistanceBlock& block, View K);
                 void distance_block_vjp(const DistanceBlock& block, ConstView G,
                                         BlockGradient gradient);)
 

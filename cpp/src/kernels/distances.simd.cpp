@@ -165,6 +165,41 @@ PSICORE_INLINE void pull_back_distances(const DistanceBlock& block, Index i, con
 
 }  // namespace
 
+// The centre is a point of Y plus the mean offset from it, so that a shift changes no bit.
+bool expand_points(const Axis* axes, ConstView X, ConstView Yt, View U, View Vt, View scratch) {
+  const Index Q = X.cols, m = Yt.cols, step = m / 16 + 1;
+  double *origins = scratch[0], *offsets = scratch[1], *inverses = scratch[2];
+  for (Index q = 0; q < Q; ++q) {
+    double total = 0;
+    for (Index j = 0; j < m; j += step) total += Yt[q][j] - Yt[q][0];
+    origins[q] = Yt[q][0], offsets[q] = total / ceil_div(m, step);
+    inverses[q] = axes[q].inverse_lengthscale;
+  }
+  Vec<> total = 0.0;
+  for_spans<4>(m, [&]<int N, bool kWhole>(Span<N, kWhole> span) PSICORE_LAMBDA {
+    Vec<N> norms = 0.0;
+    for (Index q = 0; q < Q; ++q) {
+      const Vec<N> v = span.only(((span.load(Yt[q]) - origins[q]) - offsets[q]) * inverses[q]);
+      v.store(Vt[q] + span.start);
+      norms = mul_add(v, v, norms);
+    }
+    norms.store(Vt[Q] + span.start);
+    total += norms.sum_parts();
+  });
+  for (Index i = 0; i < X.rows; ++i) {
+    Vec<> squares = 0.0;
+    for_spans<1>(Q, [&](auto span) PSICORE_LAMBDA {
+      const Vec<> u =
+          ((span.load(X[i]) - span.load(origins)) - span.load(offsets)) * span.load(inverses);
+      (-2.0 * u).store(U[i] + span.start);
+      squares = mul_add(u, u, squares);
+    });
+    U[i][Q] = squares.sum();
+    total += squares;
+  }
+  return total.sum() < 1e290;
+}
+
 void distance_block(const DistanceBlock& block, View K) {
   for_rows(block, [&](Index i, const double* s) PSICORE_LAMBDA { write_values(block, s, K[i]); });
 }

@@ -3,6 +3,8 @@
 #include <cmath>
 #include <numbers>
 
+#include "kernels/pull_back.hpp"
+#include "linalg/solver.hpp"
 #include "psicore/errors.hpp"
 #include "psicore/kernels.hpp"
 #include "psicore/runtime.hpp"
@@ -15,8 +17,8 @@ double exact_gp(const Kernel& kernel, ConstView X, ConstView Y, const double* no
   const Index N = X.rows, D = Y.cols;
   require_shape("Y", Y, N, D);
   require_shape("the gradient of Y", gradient.Y, N, D);
-  require_memory(3.0 * N * N, "exact regression on so many rows");
-  const Matrix L(N, N, Uninitialised{}), G(N, N, Uninitialised{});
+  require_memory(double(N) * N, "exact regression on so many rows");
+  const Matrix L(N, N, Uninitialised{});
   kernel_matrix(kernel, X, L, Part::lower);
   for (Index i = 0; i < N; ++i) L[i][i] += noise[i];
   if (const Index pivot = cholesky(L, L)) {
@@ -36,17 +38,31 @@ double exact_gp(const Kernel& kernel, ConstView X, ConstView Y, const double* no
   }
   solve_lower(Op::transposed, L, alpha);
 
-  // The gradient for the covariance is (α αᵀ - D K⁻¹) / 2: G is that over -D / 2.
-  cho_inverse(L, G);
-  const double scale = -0.5 * D;
-  const Matrix scaled(D, N), dparameters(1, kernel.parameter_count());
-  assign(scaled, [&](Index d, Index i) { return -alpha[i][d] / D; });
-  multiply(Op::plain, alpha, scaled, Write::add, G);
+  // The gradient for the covariance is (α αᵀ - D K⁻¹) / 2. Its rows are used as they are found,
+  // from the diagonal on, where an entry outside the first square stands for two.
+  const Matrix alpha_t(D, N);
+  transpose(alpha, alpha_t);
+  InversePanels<double> inverse(L, L);
+  PerThread<Matrix> scratch(inverse.job);
+  const auto for_blocks = [&](Index task, int thread, const auto& pull) {
+    const View panel = inverse.panel(task, thread);
+    const Index i = task * inverse.width, rows = panel.cols;
+    const View block = scratch.get(thread, inverse.width, kWidestBlock, Uninitialised{});
+    for (Index j = i; j < N; j += kWidestBlock) {
+      const View G = block.block(0, 0, rows, smaller(kWidestBlock, N - j));
+      transpose(panel.row_range(j - i, G.cols), G);
+      assign(G, [=](Index r, Index c) { return G[r][c] * -double(D); });
+      multiply(Op::plain, alpha.row_range(i, rows), alpha_t.col_range(j, G.cols), Write::add, G);
+      if (j == i) {
+        assign(G.col_range(0, rows), [=](Index r, Index c) { return G[r][c] / 2; });
+        for (Index r = 0; r < rows; ++r) gradient.noise[i + r] = G[r][r];
+      }
+      pull(i, j, G);
+    }
+  };
   fill(gradient.X, 0);
-  kernel_matrix_vjp(kernel, G, X, gradient.X, gradient.X, dparameters[0]);
-  for (Index k = 0; k < dparameters.cols; ++k) gradient.parameters[k] += scale * dparameters[0][k];
-  for (Index i = 0; i < N; ++i) gradient.noise[i] = scale * G[i][i];
-  assign(gradient.X, [&](Index i, Index q) { return scale * gradient.X[i][q]; });
+  pull_back_blocks(*kernel.assemble(X), inverse.job, gradient.X, gradient.X, gradient.parameters,
+                   kernel.parameter_count(), for_blocks);
   assign(alpha, [&](Index i, Index d) { return -alpha[i][d]; });
   return value;
 }

@@ -2,6 +2,7 @@
 #include <algorithm>
 #include <optional>
 
+#include "kernels/pull_back.hpp"
 #include "psicore/kernels.hpp"
 #include "runtime/parallel.hpp"
 #include "runtime/sizes.hpp"
@@ -95,29 +96,22 @@ template void kernel_matrix(const Kernel&, Pairs, MatrixView<double>, Part);
 
 void kernel_matrix_vjp(const Kernel& kernel, ConstView G, Pairs pairs, View dX, View dY,
                        double* dparameters) {
-  const Index Q = pairs.X.cols, m = pairs.Y.rows, count = kernel.parameter_count();
+  const Index Q = pairs.X.cols, m = pairs.Y.rows;
   require_shape("G", G, pairs.X.rows, m);
   require_shape("dX", dX, pairs.X.rows, Q);
   require_shape("dY", dY, m, Q);
   Bands bands(kernel, pairs, Cover::lower);
-  std::vector<double> sums(Q * m + count);  // dYᵀ, then the parameters' gradient
-  parallel_sum(bands.job, sums.size(), sums.data(), [&](Index task, int thread, double* part) {
+  const auto for_blocks = [&](Index task, int thread, const auto& pull) {
     bands.for_blocks(task, [&](Index i, Index j, Index rows, Index cols) {
-      ConstView cotangent = G.block(i, j, rows, cols);
-      if (pairs.same && i != j) {  // the block stands for its mirror image too
-        const View both = bands.scratch(thread, rows, cols);
-        transpose(G.block(j, i, cols, rows), both);
-        add(cotangent, both);
-        cotangent = both;
-      }
-      bands.assembly->block_vjp(i, j, cotangent,
-                                {dX.row_range(i, rows), {part + j, Q, cols, m}, part + Q * m});
+      if (!pairs.same || i == j) return pull(i, j, G.block(i, j, rows, cols));
+      const View both = bands.scratch(thread, rows, cols);  // the block and its mirror image
+      transpose(G.block(j, i, cols, rows), both);
+      add(G.block(i, j, rows, cols), both);
+      pull(i, j, both);
     });
-  });
-  for (Index j = 0; j < m; ++j) {
-    for (Index q = 0; q < Q; ++q) dY[j][q] += sums[q * m + j];
-  }
-  for (Index k = 0; k < count; ++k) dparameters[k] += sums[Q * m + k];
+  };
+  pull_back_blocks(*bands.assembly, bands.job, dX, dY, dparameters, kernel.parameter_count(),
+                   for_blocks);
 }
 
 void kernel_product(const Kernel& kernel, Pairs pairs, ConstView V, View out) {

@@ -17,12 +17,13 @@ class DistanceAssembly final : public Assembly {
   DistanceAssembly(const DistanceBlock& kernel, std::vector<Axis> axes, Pairs pairs)
       : axes_(std::move(axes)),
         whole_(kernel),
-        X_(pairs.X.rows, axes_.size(), Uninitialised{}),
+        X_(active(pairs.X, picked_)),
         Yt_(axes_.size(), pairs.Y.rows + kLine, Uninitialised{}) {
-    const Index last = pairs.Y.rows - 1;
-    assign(X_, [&](Index i, Index q) { return pairs.X[i][axes_[q].dimension]; });
-    if (last < 0) return;
-    assign(Yt_, [&](Index q, Index j) { return pairs.Y[smaller(j, last)][axes_[q].dimension]; });
+    const Index m = pairs.Y.rows;
+    if (m == 0) return;
+    std::optional<Matrix> picked;
+    transpose(pairs.same ? X_ : active(pairs.Y, picked), Yt_);
+    for (Index q = 0; q < Yt_.rows; ++q) std::fill_n(Yt_[q] + m, kLine, Yt_[q][m - 1]);
     whole_.axes = axes_.data();
     if (!kernel.periodic && X_.cols >= kLeastDimensions && X_.rows >= kLeastRows) expand();
   }
@@ -36,32 +37,23 @@ class DistanceAssembly final : public Assembly {
   }
 
  private:
-  // The centre is a point of Y plus the mean offset from it, so that a shift changes no bit.
+  // The active columns: the points themselves, or a copy in `storage`
+  ConstView active(ConstView points, std::optional<Matrix>& storage) const {
+    const Index Q = axes_.size();
+    bool leading = true;
+    for (Index q = 0; q < Q; ++q) leading &= axes_[q].dimension == q;
+    if (leading) return points.col_range(0, Q);
+    assign(storage.emplace(points.rows, Q, Uninitialised{}),
+           [&](Index i, Index q) { return points[i][axes_[q].dimension]; });
+    return *storage;
+  }
+
   void expand() {
-    const Index Q = X_.cols, m = Yt_.cols;
-    const View U = U_.emplace(X_.rows, Q + 1), Vt = Vt_.emplace(Q + 1, m);
-    std::vector<double> offsets(Q);
-    for (Index q = 0; q < Q; ++q) {
-      const double *y = Yt_[q], inverse = axes_[q].inverse_lengthscale;
-      const Index step = m / 16 + 1;
-      double offset = 0;
-      for (Index j = 0; j < m; j += step) offset += y[j] - y[0];
-      offsets[q] = offset /= ceil_div(m, step);
-      for (Index j = 0; j < m; ++j) Vt[q][j] = ((y[j] - y[0]) - offset) * inverse;
-      for (Index j = 0; j < m; ++j) Vt[Q][j] += Vt[q][j] * Vt[q][j];
-    }
-    bool moderate = std::all_of(Vt[Q], Vt[Q] + m, [](double norm) { return norm < 1e290; });
-    for (Index i = 0; i < U.rows; ++i) {
-      double norm = 0;
-      for (Index q = 0; q < Q; ++q) {
-        const double u = ((X_[i][q] - Yt_[q][0]) - offsets[q]) * axes_[q].inverse_lengthscale;
-        U[i][q] = -2 * u;
-        norm += u * u;
-      }
-      U[i][Q] = norm;
-      moderate &= norm < 1e290;
-    }
-    if (!moderate) U_.reset();
+    const Index Q = X_.cols;
+    const View U = U_.emplace(X_.rows, Q + 1, Uninitialised{}),
+               Vt = Vt_.emplace(Q + 1, Yt_.cols, Uninitialised{});
+    const Matrix scratch(3, Q, Uninitialised{});
+    if (!PSICORE_DISPATCH(expand_points)(axes_.data(), X_, Yt_, U, Vt, scratch)) U_.reset();
   }
 
   DistanceBlock part(Index i, Index j, ConstView shape) const {
@@ -74,7 +66,9 @@ class DistanceAssembly final : public Assembly {
 
   const std::vector<Axis> axes_;
   DistanceBlock whole_;
-  Matrix X_, Yt_;
+  std::optional<Matrix> picked_;
+  const ConstView X_;
+  const Matrix Yt_;
   std::optional<Matrix> U_, Vt_;
 };
 

@@ -1,48 +1,14 @@
 // Cuts the work on one large triangle into tasks for the threads.
-#include <algorithm>
 #include <optional>
 
 #include "linalg/diagonal.hpp"
-#include "linalg/triangles.hpp"
-#include "runtime/parallel.hpp"
-#include "runtime/sizes.hpp"
+#include "linalg/solver.hpp"
 
 namespace psicore {
 namespace {
 
 constexpr Index kBlock = 192;       // columns that the factorisation eliminates at a time
-constexpr Index kTaskWidth = 96;    // right-hand sides in a task
-constexpr Index kInCache = 168;     // rows up to which a solve needs no packed copies
 constexpr Index kShortColumn = 48;  // beyond this, a lone column is solved by rows of L
-
-// op(L), for solves with so many columns in all. Walking down the columns of a large L is slow, so
-// many columns get a transposed copy.
-template <class T>
-class Solver {
- public:
-  Solver(Op op, Input<T> L, Index columns)
-      : form_(op == Op::plain ? Form::lower : Form::transposed), triangle_(L) {
-    if (op == Op::plain || L.rows <= kInCache || columns < kPanelMultiple<T>) return;
-    const MatrixView<T> upper = storage_.emplace(L.rows, L.rows, Uninitialised{});
-    parallel_for({ceil_div(L.rows, kTaskWidth), 8.0 * L.rows * L.rows}, [&](Index task, int) {
-      const Index j = task * kTaskWidth, width = smaller(kTaskWidth, L.rows - j);
-      transpose(L.block(j, j, L.rows - j, width), upper.block(j, j, width, L.rows - j));
-    });
-    form_ = Form::upper;
-    triangle_ = upper;
-  }
-
-  // With the trailing part of the triangle that has as many rows as X
-  void solve(MatrixView<T> X) const {
-    const Index first = triangle_.rows - X.rows;
-    PSICORE_DISPATCH(Triangles<T>::solve)(form_, triangle_.block(first, first, X.rows, X.rows), X);
-  }
-
- private:
-  Form form_;
-  Input<T> triangle_;
-  std::optional<MatrixOf<T>> storage_;
-};
 
 // Given the factor of a diagonal block, writes the columns of L below it and takes their product
 // from the rest. Task t leaves the transpose of its rows in the t-th block of `panels`.
@@ -116,26 +82,15 @@ void solve_lower(Op op, Input<T> L, MatrixView<T> B) {
   });
 }
 
-// From the diagonal down, columns of the inverse need only the triangle that starts there.
 template <class T>
 void cho_inverse(Input<T> L, MatrixView<T> inverse) {
-  const Index n = L.rows;
-  const Solver<T> forward(Op::plain, L, n), backward(Op::transposed, L, n);
-  // Wider panels reuse more of L, and waste more work on their corner.
-  const Index width =
-      std::clamp(round_up(n / 32, kPanelMultiple<T>), kPanelMultiple<T>, kTaskWidth);
-  const Job job{ceil_div(n, width), double(n) * n * n / 3};
-  PerThread<MatrixOf<T>> workspaces(job);
-  parallel_for(job, [&](Index task, int thread) {
-    const Index first = task * width, size = n - first, count = smaller(width, size);
-    const MatrixView<T> X = workspaces.get(thread, n, width).block(0, 0, size, count);
-    fill(X, 0);
-    for (Index i = 0; i < count; ++i) X[i][i] = 1;
-    forward.solve(X);
-    backward.solve(X);
-    mirror_lower(X.row_range(0, count));
-    copy(X, inverse.block(first, first, size, count));
-    transpose(X, inverse.block(first, first, count, size));
+  InversePanels<T> panels(L);
+  parallel_for(panels.job, [&](Index task, int thread) {
+    const MatrixView<T> X = panels.panel(task, thread);
+    const Index first = task * panels.width;
+    mirror_lower(X.row_range(0, X.cols));
+    copy(X, inverse.block(first, first, X.rows, X.cols));
+    transpose(X, inverse.block(first, first, X.cols, X.rows));
   });
 }
 

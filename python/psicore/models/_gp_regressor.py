@@ -86,7 +86,7 @@ class GPRegressor(Regressor):
         schedule = Schedule.of(self, warm_up=0, window=10)
         inputs = table("X", X)
         y = targets(y, len(inputs))
-        _core.require_memory(3.0 * len(inputs) ** 2, "exact regression on so many rows")
+        _core.require_memory(2.0 * len(inputs) ** 2, "exact regression on so many rows")
         units = Units.of("y", as_columns(y), may_be_constant=True)
         InputUnits.of(inputs)  # refuses scales whose squares are out of range
         kernel, noise = self._start(inputs, units)
