@@ -80,8 +80,8 @@ psicore_add_simd_sources(psicore
   psi/kl.simd.cpp
   psi/rbf_pairs.simd.cpp
   psi/rbf_rows.simd.cpp
+  runtime/copies.simd.cpp
   runtime/extremes.simd.cpp
-  runtime/transpose.simd.cpp
   special/beta.simd.cpp
   special/beta_quantile.simd.cpp
   special/exponents.simd.cpp

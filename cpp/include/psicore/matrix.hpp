@@ -49,6 +49,9 @@ class MatrixOf : public MatrixView<T> {
   MatrixOf(const MatrixOf&) = delete;
   MatrixOf& operator=(const MatrixOf&) = delete;
   ~MatrixOf();
+
+ private:
+  void* storage_;
 };
 
 using Matrix = MatrixOf<double>;

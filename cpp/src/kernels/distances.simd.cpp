@@ -7,7 +7,7 @@
 namespace psicore::PSICORE_ISA {
 namespace {
 
-constexpr int kRowsAtOnce = 4, kVectorsAtOnce = 3 * native::kRegisters / 16;
+constexpr int kRowsAtOnce = native::kRegisters / 4, kVectorsAtOnce = 3;
 using Row = double[kWidestBlock];
 
 // The expansion's error is a few roundings of |u|² + |v|². It is trusted for squared distances
@@ -97,13 +97,16 @@ PSICORE_INLINE void for_rows(const DistanceBlock& block, const Body& body) {
   }
 }
 
-[[gnu::noinline]] void write_values(const DistanceBlock& block, const double* s, double* K) {
+// Meanwhile fetches a row for `later`: a large result is in no cache.
+[[gnu::noinline]] void write_values(const DistanceBlock& block, const double* s, double* K,
+                                    const double* later) {
   const Index count = block.Yt.cols;
   const double variance = block.variance;
   for (Index j = 0; block.profile.kind == Profile::custom && j < count; ++j)
     K[j] = variance * block.profile.value(s[j]);
   with_shape(block.profile, [&](const auto& shape) PSICORE_LAMBDA {
     for_spans<3>(count, [&](auto span) PSICORE_LAMBDA {
+      for (Index j = 0; j < span.count; j += kLine) __builtin_prefetch(later + span.start + j, 1);
       span.store(K, variance * shape(span.load(s)).value);
     });
   });
@@ -201,7 +204,11 @@ bool expand_points(const Axis* axes, ConstView X, ConstView Yt, View U, View Vt,
 }
 
 void distance_block(const DistanceBlock& block, View K) {
-  for_rows(block, [&](Index i, const double* s) PSICORE_LAMBDA { write_values(block, s, K[i]); });
+  for_rows(block, [&](Index i, const double* s) PSICORE_LAMBDA {
+    constexpr Index kAhead = 4;
+    const Index next = i + kAhead;  // past the last row comes the block to the right
+    write_values(block, s, K[i], next < K.rows ? K[next] : K[next % K.rows] + K.cols);
+  });
 }
 
 void distance_block_vjp(const DistanceBlock& block, ConstView G, BlockGradient gradient) {

@@ -13,9 +13,7 @@ class FlatAssembly final : public Assembly {
       : variance_(variance), white_(white), same_(same) {}
 
   void block(Index i, Index j, View K) const override {
-    // The C library copies in the CPU's widest vectors, which a loop here could not use.
-    fill(K.row_range(0, K.rows > 0), white_ ? 0 : variance_);
-    for (Index r = 1; r < K.rows; ++r) std::copy_n(K[0], K.cols, K[r]);
+    fill(K, white_ ? 0 : variance_);
     for_meetings(i, j, K, [&](Index r, Index c) { K[r][c] = variance_; });
   }
 

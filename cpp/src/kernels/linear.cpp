@@ -71,12 +71,17 @@ class Linear final : public Kernel {
   }
 
   void diag_vjp(const double* G, ConstView X, View dX, double* dparameters) const override {
-    for (const auto& [q, parameter, variance] : variance_.entries("variance", X.cols)) {
-      for (Index i = 0; i < X.rows; ++i) {
-        dX[i][q] += 2 * variance * G[i] * X[i][q];
-        dparameters[parameter] += G[i] * X[i][q] * X[i][q];
+    const Entries entries = variance_.entries("variance", X.cols);
+    std::vector<double> squares(entries.size());
+    for (Index i = 0; i < X.rows; ++i) {
+      for (std::size_t k = 0; k < entries.size(); ++k) {
+        const double x = X[i][entries[k].dimension], pull = G[i] * x;
+        dX[i][entries[k].dimension] += 2 * entries[k].value * pull;
+        squares[k] += pull * x;
       }
     }
+    for (std::size_t k = 0; k < entries.size(); ++k)
+      dparameters[entries[k].parameter] += squares[k];
   }
 
   std::unique_ptr<Moments> moments(ConstView Z, Index weightings) const override {

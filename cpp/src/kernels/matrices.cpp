@@ -1,9 +1,9 @@
 // Cuts a kernel matrix into blocks, and shares them among the threads.
-#include <algorithm>
 #include <optional>
 
 #include "kernels/pull_back.hpp"
 #include "psicore/kernels.hpp"
+#include "runtime/copies.hpp"
 #include "runtime/parallel.hpp"
 #include "runtime/sizes.hpp"
 
@@ -69,7 +69,7 @@ void kernel_matrix(const Kernel& kernel, Pairs pairs, MatrixView<T> K, Part part
       } else {
         const View wide = bands.scratch(thread, rows, cols);
         bands.assembly->block(i, j, wide);
-        for (Index r = 0; r < rows; ++r) std::copy_n(wide[r], cols, block[r]);
+        PSICORE_DISPATCH(narrow_block)(wide, block);
       }
       if (bands.triangular() && part == Part::all)
         i == j ? mirror_lower(block) : transpose(block, K.block(j, i, cols, rows));

@@ -5,7 +5,7 @@
 
 #include "linalg/pivots.hpp"
 #include "linalg/registers.hpp"
-#include "runtime/transpose.hpp"
+#include "runtime/copies.hpp"
 
 namespace psicore::PSICORE_ISA {
 namespace {

@@ -5,27 +5,24 @@
 namespace psicore::PSICORE_ISA {
 
 Extremes extremes_of_rows(ConstView A) {
-  using V = Vec<2>;
-  V low = kInfinity, high = -kInfinity;
-  Bits<2> ordered = ~std::uint64_t{0};
-  const auto see = [&](const V& x) PSICORE_LAMBDA {
-    low = min(x, low);
-    high = max(x, high);
-    ordered = ordered & (x == x);
-  };
+  Vec<> lows = kInfinity, highs = -kInfinity;
+  Bits<1> unordered = 0;
   for (Index i = 0; i < A.rows; ++i) {
-    Index j = 0;
-    for (; j + V::kSize <= A.cols; j += V::kSize) see(V::load(A[i] + j));
-    for (; j < A.cols; ++j) see(A[i][j]);
+    for_spans<4>(A.cols, [&]<int N, bool kWhole>(Span<N, kWhole> span) PSICORE_LAMBDA {
+      Vec<> low = kInfinity, high = -kInfinity;
+      PSICORE_UNROLLED for (int k = 0; k < N; ++k) {
+        const Vec<> x = span.part(k).only(span.part(k).load(A[i]), A[i][span.start]);
+        low = min(x, low), high = max(x, high);
+        unordered = unordered | (x != x);
+      }
+      lows = min(low, lows), highs = max(high, highs);
+    });
   }
 
-  double lows[V::kSize], highs[V::kSize];
-  low.store(lows);
-  high.store(highs);
-  Extremes found{kInfinity, -kInfinity, select(ordered, 0.0, V(1.0)).sum() > 0};
-  for (Index lane = 0; lane < V::kSize; ++lane) {
-    if (lows[lane] < found.low) found.low = lows[lane];
-    if (highs[lane] > found.high) found.high = highs[lane];
+  Extremes found{kInfinity, -kInfinity, any(unordered)};
+  for (Index lane = 0; lane < kLanes; ++lane) {
+    if (lows.part[0][lane] < found.low) found.low = lows.part[0][lane];
+    if (highs.part[0][lane] > found.high) found.high = highs.part[0][lane];
   }
   return found;
 }

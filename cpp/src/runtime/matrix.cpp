@@ -8,9 +8,9 @@
 #include <stdexcept>
 
 #include "psicore/runtime.hpp"
+#include "runtime/copies.hpp"
 #include "runtime/message.hpp"
 #include "runtime/sizes.hpp"
-#include "runtime/transpose.hpp"
 
 namespace psicore {
 namespace {
@@ -20,17 +20,7 @@ constexpr Index kBand = 32;
 
 // Fresh memory costs a page fault each 4 kB, which can rival the work done in it. So large blocks
 // ask for huge pages.
-void* allocate(Index bytes) {
-  constexpr Index kHugePage = 1 << 21;
-  const Index alignment = bytes >= kHugePage / 2 ? kHugePage : kLine * sizeof(double);
-  const Index size = round_up(bytes + 1, alignment);
-  void* memory = std::aligned_alloc(alignment, size);
-  if (memory == nullptr) throw std::bad_alloc();
-#ifdef MADV_HUGEPAGE
-  if (alignment == kHugePage) madvise(memory, size, MADV_HUGEPAGE);
-#endif
-  return memory;
-}
+constexpr Index kHugePage = 1 << 21;
 
 }  // namespace
 
@@ -44,17 +34,26 @@ MatrixOf<T>::MatrixOf(Index height, Index width, Uninitialised)
     : MatrixView<T>{nullptr, height, width, padded_stride<T>(width)} {
   require_memory(double(height) * double(this->stride) * sizeof(T) / sizeof(double),
                  "a work matrix");
-  this->data = static_cast<T*>(allocate(height * this->stride * sizeof(T)));
+  const Index bytes = height * this->stride * sizeof(T);
+  const Index alignment = bytes >= kHugePage / 2 ? kHugePage : kLine * sizeof(double);
+  const Index size = round_up(bytes, alignment);
+  // Aligning by hand: for a small matrix, aligned_alloc takes longer than the work.
+  if ((storage_ = std::malloc(size + alignment)) == nullptr) throw std::bad_alloc();
+  this->data = reinterpret_cast<T*>(round_up(reinterpret_cast<Index>(storage_), alignment));
+#ifdef MADV_HUGEPAGE
+  if (alignment == kHugePage) madvise(this->data, size, MADV_HUGEPAGE);
+#endif
 }
 
 template <class T>
 MatrixOf<T>::~MatrixOf() {
-  std::free(this->data);
+  std::free(storage_);
 }
 
 template <class T>
 void fill(MatrixView<T> A, std::type_identity_t<T> value) {
-  for (Index i = 0; i < A.rows; ++i) std::fill_n(A[i], A.cols, value);
+  if (A.stride == A.cols) A = {A.data, 1, A.rows * A.cols, 0};
+  PSICORE_DISPATCH(fill_block<T>)(A, value);
 }
 
 template <class T>

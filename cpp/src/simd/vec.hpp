@@ -157,11 +157,11 @@ struct Span {
   }
   PSICORE_INLINE void add(T* row, const Value& x) const { store(row, load(row) + x); }
 
-  // x, with zero in any lanes past the end of the row
-  PSICORE_INLINE Value only(const Value& x) const {
+  // x, with `rest` in any lanes past the end of the row
+  PSICORE_INLINE Value only(const Value& x, double rest = 0) const {
     if constexpr (kWhole) return x;
     constexpr double kLaneNumbers[] = {0, 1, 2, 3, 4, 5, 6, 7};
-    return select(Value::load(kLaneNumbers, 0) < double(count), x, 0.0);
+    return select(Value::load(kLaneNumbers, 0) < double(count), x, rest);
   }
 };
 
