@@ -31,10 +31,14 @@ void bind_linalg(py::module_& module) {
                        all.out(result, l.rows, l.rows), all.template out<int>(status).data);
     });
   });
-  module.def("solve", [](int kind, const array& L, const array& B, array& X) {
+  py::enum_<Solve>(module, "Solve")
+      .value("plain", Solve::plain)
+      .value("transposed", Solve::transposed)
+      .value("both", Solve::both);
+  module.def("solve", [](Solve kind, const array& L, const array& B, array& X) {
     return with_factor(L, X, 2, [&]<class T>(Operands<T>& all, Stack<const T> l) {
       const Stack<const T> b = all.in(B, l.rows);
-      return call_core(Batched<T>::solve, all.count, Solve(kind), l, b, all.out(X, b.rows, b.cols));
+      return call_core(Batched<T>::solve, all.count, kind, l, b, all.out(X, b.rows, b.cols));
     });
   });
   module.def("lower_products", [](double scale, const array& U, const array& V, array& result) {

@@ -5,14 +5,19 @@
 namespace psicore::bindings {
 
 void bind_summary(py::module_& module) {
-  module.def("summarize", [](int kind, const Array& x, const OptionalArray& weights) {
-    if (x.ndim() < 1 + (Spread(kind) == Spread::outer)) throw py::value_error("x has too few axes");
+  py::enum_<Spread>(module, "Spread")
+      .value("none", Spread::none)
+      .value("square", Spread::square)
+      .value("outer", Spread::outer)
+      .value("log", Spread::log);
+  module.def("summarize", [](Spread kind, const Array& x, const OptionalArray& weights) {
+    if (x.ndim() < 1 + (kind == Spread::outer)) throw py::value_error("x has too few axes");
     std::vector<Index> shape(x.shape() + 1, x.shape() + x.ndim());
     Array origin = Array::empty(shape), offset = Array::empty(shape);
     const Index rows = x.shape(0), cols = origin.size();
-    const Index d = Spread(kind) == Spread::outer ? shape.emplace_back(Index(shape.back())) : 1;
+    const Index d = kind == Spread::outer ? shape.emplace_back(Index(shape.back())) : 1;
     Array spread = Array::empty(shape);
-    const double count = call_core(summarize, Spread(kind), ConstView{x.in(), rows, cols, cols},
+    const double count = call_core(summarize, kind, ConstView{x.in(), rows, cols, cols},
                                    weights ? weights->in("weights", rows) : nullptr,
                                    Summary{origin.out(), offset.out(), {spread.out(), cols, d, d}});
     return py::make_tuple(count, origin, offset, spread);

@@ -90,7 +90,10 @@ def sum_to(shape: tuple[int, ...], values: Stack) -> Stack:
 
 
 def diagonal(A: Stack) -> Any:
-    """A view, through which A can be written if it is writable."""
+    return A.diagonal(0, -2, -1)
+
+
+def writable_diagonal(A: Stack) -> Any:
     return np.einsum("...ii->...i", A)
 
 

@@ -8,6 +8,7 @@ from numpy import inf
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy import integrate
 from scipy import stats as sp
+from scipy.special import expit
 
 from helpers import TESTS
 from psicore import stats as s
@@ -155,17 +156,9 @@ def test_samples_agree_with_moments_entropy_mode_and_divergence(ours, other, the
     assert log_density(ours, ours.mode()) >= logs.max() - 1e-12
     if other:  # by importance sampling, the other density also integrates to one
         assert_mean(logs - log_density(other, x), ours.kl_divergence(other))
-        assert_mean(
-            1 / (1 + np.exp(logs - log_density(other, x))),
-            1
-            - np.mean(
-                1
-                / (
-                    1
-                    + np.exp(log_density(ours, y := other.rvs(400_000, 1)) - log_density(other, y))
-                )
-            ),
-        )
+        y = other.rvs(400_000, 1)
+        overlap = expit(log_density(ours, y) - log_density(other, y)).mean()
+        assert_mean(expit(log_density(other, x) - logs), overlap)
 
 
 @each([row for row in UNIVARIATE + MULTIVARIATE if row[1]])
@@ -190,6 +183,33 @@ def test_batches_broadcast(ours, other, theirs):
             ):
                 assert_allclose(many, [one] * 3, strict=True)
     assert log_density(pickle.loads(pickle.dumps(ours)), x) == log_density(ours, x)
+
+
+@pytest.mark.parametrize("decades", [1, 100, 160, 300])
+def test_divergences_stay_finite_between_far_scales(decades):
+    small, large, log_ratio = 10.0**-decades, 10.0**decades, 2 * decades * np.log(10)
+    ratio = small / large
+    of_gammas = log_ratio + ratio - 1  # for each unit of shape
+    for ours, other, expected in [
+        (s.Normal(0, small), s.Normal(0, large), log_ratio + (ratio**2 - 1) / 2),
+        (s.Gamma(3, scale=small), s.Gamma(3, scale=large), 3 * of_gammas),
+        (s.Gamma(3, rate=large), s.Gamma(3, rate=small), 3 * of_gammas),
+        (s.Wishart(5, small * COV), s.Wishart(5, large * COV), 5 * of_gammas),
+        (s.NormalGamma(0, large, 2, 1), s.NormalGamma(0, small, 2, 1), of_gammas / 2),
+        (
+            s.MultivariateNormal([0, 0], small * COV),
+            s.MultivariateNormal([0, 0], large * COV),
+            of_gammas,
+        ),
+    ]:
+        assert ours.kl_divergence(other) == pytest.approx(expected, rel=1e-13)
+
+    with mp.workdps(400):
+        a, b = mp.mpf(large), mp.mpf(small)
+        own, theirs = (2 * mp.loggamma(shape) - mp.loggamma(2 * shape) for shape in (a, b))
+        expected = theirs - own + 2 * (a - b) * (mp.digamma(a) - mp.digamma(2 * a))
+    found = s.Beta(large, large).kl_divergence(s.Beta(small, small))
+    assert found == pytest.approx(float(expected), rel=1e-13)
 
 
 @pytest.mark.parametrize("size", [1e-200, 1e-6, 0.7, 30, 1e6, 1e12, 1e17])

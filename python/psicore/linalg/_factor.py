@@ -6,7 +6,15 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from psicore import _checks, _core
-from psicore._stacks import Stack, batch_shape, columns, deliver, destination, diagonal, squares
+from psicore._stacks import (
+    Stack,
+    batch_shape,
+    columns,
+    deliver,
+    destination,
+    squares,
+    writable_diagonal,
+)
 
 Status = NDArray[np.intc]
 
@@ -74,7 +82,7 @@ def cholesky_jittered(
     while amount < cap and (failed := info > 0).any():
         amount = min(cap, 10 * max(amount, float(np.finfo(A.dtype).eps)))
         raised = A[failed]
-        diagonal(raised)[...] *= 1 + amount
+        writable_diagonal(raised)[...] *= 1 + amount
         L[failed], info[failed] = cholesky_ex(raised)
         jitter[failed] = amount
     if info.any():

@@ -19,6 +19,7 @@ from psicore._stacks import (
     squares,
     sum_to,
     times,
+    writable_diagonal,
 )
 from psicore.linalg._factor import cholesky_downdate, cholesky_update
 from psicore.linalg._solve import cho_logdet, cho_solve, solve_triangular
@@ -28,7 +29,7 @@ def cholesky_vjp(G: ArrayLike, L: ArrayLike) -> Stack:
     """The symmetric gradient for A, given L = cholesky(A) (Murray 2016, equation 10)."""
     L = squares("L", L, _checks.precision(G, L))
     inner = _lower_products(0.5, np.tril(L).mT, np.tril(_cotangent(G, L.shape, L)).mT, L)
-    diagonal(inner)[...] /= 2
+    writable_diagonal(inner)[...] /= 2
     both = solve_triangular(L, solve_triangular(L, inner, transposed=True).mT, transposed=True)
     return both + both.mT
 
@@ -70,8 +71,8 @@ def cho_inverse_vjp(G: ArrayLike, L: ArrayLike) -> Stack:
 def cho_logdet_vjp(G: ArrayLike, L: ArrayLike) -> Stack:
     L = squares("L", L, _checks.precision(L))
     cho_logdet(L)  # refuses a bad diagonal
-    dL = np.zeros_like(L)
-    diagonal(dL)[...] = 2 * _cotangent(G, L.shape[:-2], L)[..., None] / diagonal(L)
+    dL = np.zeros(L.shape, L.dtype)
+    writable_diagonal(dL)[...] = 2 * _cotangent(G, L.shape[:-2], L)[..., None] / diagonal(L)
     return dL
 
 

@@ -6,6 +6,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from psicore import _checks, _core
+from psicore._core import Solve
 from psicore._stacks import (
     Stack,
     batch_shape,
@@ -17,19 +18,17 @@ from psicore._stacks import (
     squares,
 )
 
-PLAIN, TRANSPOSED, BOTH = range(3)  # psicore::Solve
-
 
 def solve_triangular(
     L: ArrayLike, B: ArrayLike, *, transposed: bool = False, out: Stack | None = None
 ) -> Stack:
     """L⁻¹ B, or L⁻ᵀ B if `transposed`, for B of shape (n,) or (..., n, k)."""
-    return _solve(TRANSPOSED if transposed else PLAIN, L, B, out)
+    return _solve(Solve.transposed if transposed else Solve.plain, L, B, out)
 
 
 def cho_solve(L: ArrayLike, B: ArrayLike, *, out: Stack | None = None) -> Stack:
     """(L Lᵀ)⁻¹ B, for B of shape (n,) or (..., n, k)."""
-    return _solve(BOTH, L, B, out)
+    return _solve(Solve.both, L, B, out)
 
 
 def cho_inverse(L: ArrayLike, *, out: Stack | None = None) -> Stack:
@@ -50,7 +49,7 @@ def cho_logdet(L: ArrayLike, *, out: Stack | None = None) -> Stack:
         and L.shape[-1] == L.shape[-2]
         and not L.flags.c_contiguous
     ):
-        pivots = _checks.reals("L", L.diagonal(0, -2, -1), dtype)[..., None]
+        pivots = _checks.reals("L", diagonal(L), dtype)[..., None]
     else:
         pivots = squares("L", L, dtype)
     result = destination(out, pivots.shape[:-2], pivots)
@@ -72,7 +71,7 @@ def squared_mahalanobis(
     return result[()] if out is None else deliver(result, out)
 
 
-def _solve(kind: int, L: ArrayLike, B: ArrayLike, out: Stack | None) -> Stack:
+def _solve(kind: Solve, L: ArrayLike, B: ArrayLike, out: Stack | None) -> Stack:
     L = squares("L", L, _checks.precision(L, B))
     B, is_vector = columns("B", B, L)
     X = destination(out, batch_shape(L=L, B=B) + B.shape[-2 : -1 if is_vector else None], L, B)

@@ -17,7 +17,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from psicore import _checks, _core, linalg
 from psicore._checks import Array
-from psicore._stacks import diagonal
+from psicore._stacks import diagonal, writable_diagonal
 from psicore.kernels import Kernel
 from psicore.models._latents import Gaussians, Inputs
 
@@ -107,7 +107,7 @@ class Smoothed:
         self.s = np.sqrt(self.precision).copy()
         B = self.K * self.s[:, None]
         B *= self.s[..., None]
-        diagonal(B)[...] += 1
+        writable_diagonal(B)[...] += 1
         if not (diagonal(B) < MOST_CONFIDENCE).all():
             raise ValueError("the variance of dynamics is too large at these times; rescale either")
         factor = linalg.cholesky(B)
@@ -139,7 +139,7 @@ class Smoothed:
         # Σq s (B⁻¹ diag h - ½ I) B⁻¹ s, as one product
         right, size = self.inverse * self.s[:, None], len(self.K)
         left = right * h[..., None]
-        diagonal(left)[...] -= self.s / 2
+        writable_diagonal(left)[...] -= self.s / 2
         dK = left.reshape(-1, size).T @ right.reshape(-1, size)
         return dtarget, dlog, dK + (pull - dtarget + self.a / 2).T @ self.a
 

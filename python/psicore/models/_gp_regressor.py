@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike
 from psicore import _blas, _core, linalg
 from psicore._checks import Array, as_columns
 from psicore._layer import Outputs
-from psicore._stacks import diagonal
+from psicore._stacks import diagonal, writable_diagonal
 from psicore.kernels import Kernel
 from psicore.models._checkpoint import Folder, climbs
 from psicore.models._estimator import Seed, table
@@ -105,7 +105,7 @@ class GPRegressor(Regressor):
             evidence = _laplace(objective, trained)
             kernel, _, noise = self._restored(bound.unpack(trained.x)[1][0], units)
             K, centred = kernel(inputs), units.centred(Y)
-            diagonal(K)[...] += noise
+            writable_diagonal(K)[...] += noise
             factor, jitter = (linalg.cholesky(K), 0.0) if noise else linalg.cholesky_jittered(K)
             posterior = Posterior.exact(kernel, inputs, noise, factor, centred)
 
@@ -126,9 +126,10 @@ class GPRegressor(Regressor):
         deviation (Rasmussen & Williams 2006, equation 5.12). A noise-free fit lists repeats
         once."""
         self._require_fitted()
-        precision = np.diag(self._posterior.explained()[0])[:, None]
+        precision = diagonal(self._posterior.explained()).T
         residuals = self._posterior.weights / precision
-        return self._shaped(residuals), self._shaped(np.ones_like(residuals) / np.sqrt(precision))
+        deviations = (precision**-0.5).repeat(residuals.shape[1], axis=1)
+        return self._shaped(residuals), self._shaped(deviations)
 
 
 def _without_repeats(X: Array, Y: Array, units: Units) -> tuple[Array, Array]:

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from psicore import _checks, _core, linalg
 from psicore._checks import Array
 from psicore._layer import DEFAULT_JITTER, Outputs
-from psicore._stacks import diagonal, times
+from psicore._stacks import times, writable_diagonal
 from psicore.kernels import Kernel
 from psicore.models._blocks import chunks
 
@@ -124,7 +124,7 @@ class Posterior:
         _core.require_memory(len(X) ** 2, "the covariance of so many rows")
         K, result = self.kernel(self.Z, X), np.empty((len(X), len(X)))
         _core.posterior_covariance(self.kernel._native, X, self.factor, self.precisions, K, result)
-        variances = diagonal(result)
+        variances = writable_diagonal(result)
         np.maximum(variances, 0, out=variances)
         return result
 

@@ -9,7 +9,7 @@ from sklearn.base import RegressorMixin
 
 from psicore import _checks
 from psicore._checks import Array, as_columns
-from psicore._stacks import diagonal
+from psicore._stacks import writable_diagonal
 from psicore.kernels import RBF, Kernel
 from psicore.kernels._base import require_kernel
 from psicore.models._estimator import Estimator, Seed
@@ -81,7 +81,7 @@ class Regressor(AnyRegressor):
         if var is not None:
             raise ValueError("return_cov needs inputs that are certain")
         covariance = posterior.covariance(X)
-        diagonal(covariance)[...] += extra
+        writable_diagonal(covariance)[...] += extra
         if mean.ndim == 2:
             covariance = np.repeat(covariance[..., None], mean.shape[1], axis=-1)
         return mean, covariance

@@ -20,12 +20,14 @@ def frozen(value: Values) -> Values:
     if not isinstance(value, np.ndarray):
         return value
     own = value.copy()
-    own.flags.writeable = False
+    own.setflags(write=False)
     return own[()]
 
 
 def are_compatible(a: tuple[int, ...], b: tuple[int, ...]) -> bool:
-    return all(n == m or 1 in (n, m) for n, m in zip(a[::-1], b[::-1], strict=False))
+    return not (a and b) or all(
+        n == m or 1 in (n, m) for n, m in zip(a[::-1], b[::-1], strict=False)
+    )
 
 
 def counts(name: str, value: ArrayLike) -> Values:
@@ -71,6 +73,8 @@ def only_one(**options: Any) -> None:
 
 def sum_of_rows(values: Values, weights: Values | None = None) -> Values:
     """Over the first axis; NumPy's own sum is slow when the others are short."""
+    if weights is None and len(values) < 50:
+        return np.add.reduce(values)
     columns = values.reshape(len(values), math.prod(values.shape[1:])).T
     sums = times(columns, np.ones(len(values)) if weights is None else weights)
     return sums.reshape(values.shape[1:])[()]

@@ -21,13 +21,17 @@ _LOG_FACTORIALS = special.gammaln(np.arange(MILD_TOTAL) + 1.0)
 
 @dataclass(frozen=True)
 class Counts(Conjugate):
-    """The evidence is the probability of the totals, times that of the data given those."""
+    """The evidence is the probability of the totals, times that of the data given those.
+
+    The second is the same under any probabilities, so it is taken at the frequencies, where nothing
+    cancels. `log_fit` is the log likelihood there.
+    """
 
     likelihood: type[Distribution]
     prior_alpha: Values
     n: Values
     totals: Values
-    log_split: Values
+    log_fit: Values
 
     @classmethod
     def start(cls, likelihood: type[Distribution], prior: Any, known: dict[str, Any]) -> Self:
@@ -49,10 +53,10 @@ class Counts(Conjugate):
                 data.reshape(len(data), *[1] * (self.n.ndim + 1 - data.ndim), *data.shape[1:]),
                 self.n,
             )
-        totals, log_split = _pooled(self.totals, k)
-        return type(self)(
-            self.likelihood, self.prior_alpha, self.n, totals, self.log_split + log_split
-        )
+        k = k.reshape(len(k), *[1] * (self.totals.ndim + 1 - k.ndim), *k.shape[1:])
+        n = f.total(k) if self.likelihood is Multinomial else self.n
+        totals, gain = _pooled(self.totals, n, k)
+        return type(self)(self.likelihood, self.prior_alpha, self.n, totals, self.log_fit + gain)
 
     @property
     def posterior(self) -> Any:
@@ -74,25 +78,26 @@ class Counts(Conjugate):
 
     @property
     def log_evidence(self) -> Values:
-        return log_marginal(self.prior_alpha, self.totals) + self.log_split
+        of_totals = multinomial_logpmf(f.total(self.totals), _frequencies(self.totals), self.totals)
+        return log_marginal(self.prior_alpha, self.totals) + (self.log_fit - of_totals)
 
 
-def _pooled(totals: Values, k: Values) -> tuple[Values, Values]:
-    """New totals with the count vectors along k's first axis, and the log probability that they
-    split into the old totals and those vectors. That is the same under any probabilities, so it is
-    taken at the frequencies, where nothing cancels."""
-    ends = np.empty((2, *broadcast(totals.shape, k.shape[1:])))
-    ends[0], ends[1] = totals, totals + (added := sum_of_rows(k))
-    k = k.reshape(len(k), *[1] * (ends.ndim - k.ndim), *k.shape[1:])
-    sizes, n = f.total(ends), f.total(k)
-    p = ends[1] / np.maximum(sizes[1], 1)[..., None]
-    before, after = multinomial_logpmf(sizes, p, ends)
-    if n.max(initial=0) < MILD_TOTAL:
-        ways = sum_of_rows(_log_factorial(n)) - f.total(sum_of_rows(_log_factorial(k)))
-        rows = ways - f.total(added * np.log1p(others(ends[1]) / np.maximum(ends[1], 1)))
+def _pooled(totals: Values, n: Values, k: Values) -> tuple[Values, Values]:
+    """New totals with the count vectors along k's first axis, and what the log likelihood at the
+    frequencies gains: that of those vectors, less what the old ones lose by the change."""
+    pooled = totals + (added := sum_of_rows(k))
+    p = _frequencies(pooled)
+    if (most := n.max(initial=0)) < MILD_TOTAL:
+        rows = -f.total(added * np.log1p(others(pooled) / np.maximum(pooled, 1)))
+        if most > 1:
+            rows = rows + sum_of_rows(_log_factorial(n) - f.total(_log_factorial(k)))
     else:
         rows = multinomial_logpmf(n, p, k).sum(axis=0)
-    return ends[1], rows + (before - after)
+    return pooled, rows - f.total(f.deviance(totals, f.total(totals)[..., None], p))
+
+
+def _frequencies(totals: Values) -> Values:
+    return totals / np.maximum(f.total(totals), 1)[..., None]
 
 
 def _log_factorial(k: Values) -> Values:

@@ -41,13 +41,23 @@ def gamma_entropy(a: Any) -> Any:
     return stirling_gap(a) + (1 - a) * digamma_gap(a)
 
 
-def gamma_divergence(a: Any, b: Any, ratio: Any) -> Any:
-    """KL(Gamma(a, scale=ratio) || Gamma(b, scale=1))"""
+def ratio_deviance(a: Any, u: Any, top: Any, bottom: Any) -> Any:
+    """deviance(a, u, top / bottom), even where that ratio is out of range."""
+    with np.errstate(over="ignore", invalid="ignore"):
+        result = deviance(a, u, ratio := top / bottom)
+        if np.count_nonzero(extreme := (ratio < 1e-300) | (ratio > 1e300)):
+            log_x = log(u) + (log(top) - log(bottom))
+            return np.where(extreme, np.exp(log_x) - a + a * (log(a) - log_x), result)[()]
+    return result
+
+
+def gamma_divergence(a: Any, b: Any, scale: Any, other_scale: Any) -> Any:
+    """KL(Gamma(a, scale=scale) || Gamma(b, scale=other_scale))"""
     return (
-        deviance(b, a, ratio)
+        ratio_deviance(b, a, scale, other_scale)
         + (a - b) * digamma_gap(a)
         + (stirling_gap(b) - stirling_gap(a))
-        + np.log(a / b)
+        + (log(a) - log(b))
     )
 
 

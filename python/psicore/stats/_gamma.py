@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from psicore import _checks, linalg, special
-from psicore._stacks import diagonal
+from psicore._stacks import diagonal, writable_diagonal
 from psicore.stats import _functions as f
 from psicore.stats._arrays import SLACK, Values, definite, frozen, is_symmetric, only_one, outer
 from psicore.stats._base import Continuous, ExponentialFamily, Shape, Univariate
@@ -108,7 +108,7 @@ class Gamma(Continuous, Univariate, ExponentialFamily):
         return np.exp(f.log_gamma_draws(self.a, shape, rng) + np.log(self.scale))
 
     def _divergence(self, other: Self) -> Values:
-        return f.gamma_divergence(self.a, other.a, self.scale / other.scale)
+        return f.gamma_divergence(self.a, other.a, self.scale, other.scale)
 
 
 class Wishart(Continuous, ExponentialFamily):
@@ -151,12 +151,11 @@ class Wishart(Continuous, ExponentialFamily):
         return np.where(inside, f.total(terms) - below / 2 - self._log_volume(), -np.inf)[()]
 
     def mean(self) -> Values:
-        return self.df[..., None, None] * self.scale
+        return self._matrix_df * self.scale
 
     def var(self) -> Values:
-        return self.df[..., None, None] * (
-            self.scale**2 + outer(diagonal(self.scale), diagonal(self.scale))
-        )
+        variances = diagonal(self.scale)
+        return self._matrix_df * (self.scale * self.scale + outer(variances, variances))
 
     def mode(self) -> Values:
         """NaN for df below d + 1, where the density has no maximum."""
@@ -208,6 +207,10 @@ class Wishart(Continuous, ExponentialFamily):
         return int(self.scale.shape[-1])
 
     @property
+    def _matrix_df(self) -> Values:
+        return self.df[..., None, None] if self.df.ndim else self.df
+
+    @property
     def _shapes(self) -> Values:
         return (self.df[..., None] - np.arange(self._size)) / 2
 
@@ -219,7 +222,7 @@ class Wishart(Continuous, ExponentialFamily):
         d = self._size
         A = np.tril(rng.standard_normal((*shape, d, d)))
         # A floor far below what shows in a draw keeps the factor invertible.
-        diagonal(A)[...] = 1e-160 + np.exp(
+        writable_diagonal(A)[...] = 1e-160 + np.exp(
             (f.log_gamma_draws(self._shapes, (*shape, d), rng) + np.log(2)) / 2
         )
         return self.factor @ A
@@ -230,9 +233,9 @@ class Wishart(Continuous, ExponentialFamily):
 
     def _divergence(self, other: Self) -> Values:
         A = linalg.solve_triangular(other.factor, self.factor)
-        ratio = diagonal(A)
+        ratio, pivots = diagonal(A), (diagonal(each.factor) ** 2 for each in (self, other))
         terms = (
-            f.gamma_divergence(self._shapes, other._shapes, ratio**2)
+            f.gamma_divergence(self._shapes, other._shapes, *pivots)
             + f.deviance(1.0, ratio, ratio) * np.arange(self._size) / 2
         )
         return f.total(terms) + self.df / 2 * f.squares_below(A)

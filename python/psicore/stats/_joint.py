@@ -105,7 +105,7 @@ class _Joint(ExponentialFamily):
 
     def _divergence(self, other: Self) -> Values:
         shift = other.kappa * self._square(self.precision_marginal.mean(), self.loc - other.loc)
-        inner = self._size * f.deviance(1.0, other.kappa, 1 / self.kappa) + shift
+        inner = self._size * f.ratio_deviance(1.0, 1.0, other.kappa, self.kappa) + shift
         return self.precision_marginal._divergence(other.precision_marginal) + inner / 2
 
 

@@ -89,8 +89,12 @@ class Normal(Continuous, Univariate, ExponentialFamily):
         return self.loc + self.scale * rng.standard_normal(shape)
 
     def _divergence(self, other: Self) -> Values:
-        ratio = self.scale / other.scale
-        return (f.deviance(1.0, ratio, ratio) + ((self.loc - other.loc) / other.scale) ** 2) / 2
+        # For the scales' ratio r, ½ (r² - 1) - ln r is (r - 1 - ln r) + ½ (r - 1)².
+        wider, shift = (
+            (self.scale - other.scale) / other.scale,
+            (self.loc - other.loc) / other.scale,
+        )
+        return f.ratio_deviance(1.0, 1.0, self.scale, other.scale) + (wider**2 + shift**2) / 2
 
 
 class MultivariateNormal(Continuous, ExponentialFamily):
@@ -191,7 +195,7 @@ class MultivariateNormal(Continuous, ExponentialFamily):
         """By maximum likelihood. `unbiased` divides by the total weight less one."""
         summary = summarised(cls, x, weights, "outer")
         cov = summary.spread / _divisor(summary, unbiased)
-        _require_variance(cov.diagonal(0, -2, -1))
+        _require_variance(diagonal(cov))
         return cls._unchecked(summary.mean, *definite("the covariance of x", cov))
 
     @cached_property

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from psicore import _checks, _core, special
-from psicore._stacks import diagonal, times
+from psicore._stacks import times, writable_diagonal
 from psicore.stats import _functions as f
 from psicore.stats._arrays import SLACK, Values, outer, vectors
 from psicore.stats._base import Continuous, ExponentialFamily, Shape, Univariate
@@ -121,8 +121,8 @@ class Dirichlet(Continuous, ExponentialFamily):
         # Independent gammas are a Dirichlet times their total.
         own, theirs = self._total, other._total
         return (
-            f.total(f.gamma_divergence(self.alpha, other.alpha, theirs / own))
-            - f.gamma_divergence(own, theirs, theirs / own)[..., 0]
+            f.total(f.gamma_divergence(self.alpha, other.alpha, theirs, own))
+            - f.gamma_divergence(own, theirs, theirs, own)[..., 0]
         )
 
 
@@ -239,5 +239,5 @@ def others(values: Values) -> Values:
 
 def with_diagonal(A: Values, entries: Values) -> Values:
     """Overwrites A."""
-    diagonal(A)[...] = entries
+    writable_diagonal(A)[...] = entries
     return A

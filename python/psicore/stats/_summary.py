@@ -13,7 +13,6 @@ from psicore.stats._arrays import Values, outer, sum_of_rows
 from psicore.stats._functions import deviance, logdet_divergence
 
 Kind = Literal["mean", "square", "outer", "log", "logdet"]
-_IN_CORE = {"square": 1, "outer": 2, "log": 3}  # psicore::Spread
 
 
 @dataclass(frozen=True)
@@ -40,7 +39,8 @@ class Summary:
     def of(cls, kind: Kind, x: Values, weights: ArrayLike | None = None) -> Self:
         """Observations lie along the first axis."""
         w = None if weights is None else weights_for(x, weights)
-        count, origin, offset, spread = _core.summarize(_IN_CORE.get(kind, 0), x, w)
+        in_core = getattr(_core.Spread, kind, _core.Spread.none)
+        count, origin, offset, spread = _core.summarize(in_core, x, w)
         _checks.require_no_overflow("the summary of x", offset, spread)
         if count == 0:
             return cls(kind, 0.0, origin, offset, 0.0)
