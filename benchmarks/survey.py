@@ -31,6 +31,8 @@ AREAS = [
     models.bounds,
     models.regressors,
     models.latent,
+    models.imputation,
+    models.stacked,
 ]
 
 

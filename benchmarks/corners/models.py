@@ -7,6 +7,7 @@ from itertools import product
 import GPy
 import numpy as np
 from GPy.core.parameterization.variational import NormalPosterior
+from GPy.models.bayesian_gplvm_minibatch import BayesianGPLVMMiniBatch
 from sklearn.gaussian_process import GaussianProcessRegressor
 from sklearn.gaussian_process import kernels as sk
 
@@ -14,7 +15,7 @@ import psicore as pc
 from corners import LAYOUTS, Case, rng
 from peers.bound import in_gpy as gpy_bound
 from peers.regression import in_gpy as gpy_evidence
-from suite.latent import curved
+from suite.latent import curved, with_gaps
 from suite.regression import inputs
 
 SIZES = (7, 3, 1), (101, 13, 3), (1003, 47, 9)  # N, M and Q
@@ -165,4 +166,81 @@ def latent() -> Iterator[Case]:
                     f"inverse_transform{name} {label}",
                     partial(model.inverse_transform, *given, return_std=True),
                     [partial(peer.predict, theirs)],
+                )
+
+
+def imputation() -> Iterator[Case]:
+    def filled(model: GPy.Model, Y: np.ndarray) -> object:
+        """With gaps, GPy takes one row at a time."""
+        return [model.predict(model.infer_newX(row[None])[0].mean.values) for row in Y]
+
+    for N, M, Q in (23, 5, 2), (301, 29, 5):
+        Y = curved(N)
+        ours = pc.models.BayesianGPLVM(Q, n_inducing=M, max_iter=STEPS, progress=False)
+        fit = partial(
+            optimised, BayesianGPLVMMiniBatch, with_gaps(Y), Q, num_inducing=M, missing_data=True
+        )
+        yield f"fit with gaps {N}", partial(ours.fit, with_gaps(Y)), [fit]
+        ours, peer = ours.fit(Y), optimised(GPy.models.BayesianGPLVM, Y, Q, num_inducing=M)
+        for rows in (1, 23):
+            new = with_gaps(Y[:rows])
+            yield f"impute {rows} from {N}", partial(ours.impute, new), [partial(filled, peer, new)]
+
+
+def stacked() -> Iterator[Case]:
+    """No peer has dynamics or these deep models. GPy fits their layers apart, which is less work,
+    and predicts through one after another."""
+
+    def through(layers: list[GPy.Model], X: object) -> object:
+        for layer in layers:
+            mean, var = layer.predict(X)
+            X = NormalPosterior(mean, np.broadcast_to(var, mean.shape))
+        return X
+
+    def over_latents(Y: np.ndarray, Q: int, M: int, above: Callable) -> list[GPy.Model]:
+        below = optimised(GPy.models.BayesianGPLVM, Y, Q, num_inducing=M)
+        return [above(below.X.mean.values), below]
+
+    m, g = pc.models, GPy.models
+    for N, M, Q in (23, 5, 2), (301, 29, 5):
+        Y, X, times = curved(N), rng.normal(size=(N, 2)), np.arange(N) / 7
+        options = {"n_inducing": M, "max_iter": STEPS, "progress": False}
+        timed = m.BayesianGPLVM(Q, dynamics=pc.kernels.RBF(), **options)
+        deep, regressor = m.DeepGP((Q, 2), **options), m.DeepGPRegressor((Q,), **options)
+        for label, fit, predict, points, above in [
+            (
+                "dynamics",
+                partial(timed.fit, Y, times=times),
+                timed.forecast,
+                times[:, None] + 0.05,
+                partial(optimised, g.GPRegression, times[:, None]),
+            ),
+            (
+                "DeepGP",
+                partial(deep.fit, Y),
+                deep.inverse_transform,
+                X,
+                lambda H, M=M: optimised(g.BayesianGPLVM, H, 2, num_inducing=M),
+            ),
+            (
+                "DeepGPRegressor",
+                partial(regressor.fit, X, Y),
+                regressor.predict,
+                X,
+                partial(optimised, g.SparseGPRegression, X, num_inducing=M),
+            ),
+        ]:
+            peer = partial(over_latents, Y, Q, M, above)
+            yield f"{label}.fit {N}", fit, [peer]
+            _, layers = fit(), peer()
+            for rows in (1, 23):
+                ours = partial(
+                    predict,
+                    points[:rows].squeeze(1 if label == "dynamics" else ()),
+                    return_std=True,
+                )
+                yield (
+                    f"{label} prediction {rows} from {N}",
+                    ours,
+                    [partial(through, layers, points[:rows])],
                 )
