@@ -99,18 +99,23 @@ class Sites(NamedTuple):
         return [1 / ((1 + self.precision) * share), 1 / (share * (0.5 + self.strain(mean)))]
 
 
+def _system(K: Array, s: Array) -> Array:
+    """B, for each row of s."""
+    B = K * s[:, None]
+    B *= s[..., None]
+    writable_diagonal(B)[...] += 1
+    if not (diagonal(B) < MOST_CONFIDENCE).all():
+        raise ValueError("the variance of dynamics is too large at these times; rescale either")
+    return B
+
+
 class Smoothed:
     """One sequence's q. Dimensions come first."""
 
     def __init__(self, kernel: Kernel, times: Array, sites: Sites) -> None:
         self.K, self.precision = kernel(times), sites.precision.T
         self.s = np.sqrt(self.precision).copy()
-        B = self.K * self.s[:, None]
-        B *= self.s[..., None]
-        writable_diagonal(B)[...] += 1
-        if not (diagonal(B) < MOST_CONFIDENCE).all():
-            raise ValueError("the variance of dynamics is too large at these times; rescale either")
-        factor = linalg.cholesky(B)
+        factor = linalg.cholesky(B := _system(self.K, self.s))
         self.inverse = linalg.cho_inverse(factor, out=B)
         self.a = self.weighted(sites.target.T)
         self.mean, self.left = self.a @ self.K, diagonal(self.inverse)
@@ -136,11 +141,12 @@ class Smoothed:
         dlog = dtarget * self.a / self.precision - via_var
         if not with_kernel:
             return dtarget, dlog, None
-        # Σq s (B⁻¹ diag h - ½ I) B⁻¹ s, as one product
-        right, size = self.inverse * self.s[:, None], len(self.K)
-        left = right * h[..., None]
+        # Σq s (B⁻¹ diag h - ½ I) B⁻¹ s is symmetric, so its lower triangle stands for both.
+        right = self.inverse * self.s[..., None]
+        left = right * h[:, None]
         writable_diagonal(left)[...] -= self.s / 2
-        dK = left.reshape(-1, size).T @ right.reshape(-1, size)
+        _core.lower_products(2, left, right, halves := np.empty(left.shape))
+        writable_diagonal(dK := halves.sum(axis=0))[...] /= 2
         return dtarget, dlog, dK + (pull - dtarget + self.a / 2).T @ self.a
 
 
@@ -174,8 +180,10 @@ class DynamicLatents:
             self.timeline,
             Sites(target, LEAST_PRECISION + np.exp(logs)),
         )
-        blocks, (mean, var) = list(map(fitted.smoothed, self.sequences)), np.empty((2, *self.shape))
-        for rows, block in zip(self.sequences, blocks, strict=True):
+        blocks, (mean, var) = [], np.empty((2, *self.shape))
+        for rows in self.sequences:
+            sites = Sites(target[rows], fitted.sites.precision[rows])
+            blocks.append(block := Smoothed(fitted.kernel, self.timeline.times[rows], sites))
             mean[rows], var[rows] = block.mean.T, block.var.T
         return Inputs(mean, var, (fitted, blocks))
 
@@ -208,19 +216,11 @@ class Trajectories(NamedTuple):
     timeline: Timeline
     sites: Sites
 
-    def smoothed(self, rows: NDArray[np.intp]) -> Smoothed:
-        return Smoothed(
-            self.kernel,
-            self.timeline.times[rows],
-            Sites(self.sites.target[rows], self.sites.precision[rows]),
-        )
-
     def at(self, times: Array, sequence: Any) -> Gaussians:
         rows = self.timeline.rows_of(sequence)
-        block, cross = self.smoothed(rows), self.kernel(times, self.timeline.times[rows])
-        explained = [
-            np.einsum("ti,ti->t", cross * s @ inverse, cross * s)
-            for s, inverse in zip(block.s, block.inverse, strict=True)
-        ]
-        var = np.maximum(self.kernel.diag(times) - np.array(explained), 0)
-        return Gaussians(cross @ block.a.T, var.T.copy())
+        seen, s = self.timeline.times[rows], np.sqrt(self.sites.precision[rows].T).copy()
+        factor = linalg.cholesky(_system(self.kernel(seen), s))
+        cross = linalg.solve_triangular(factor, s[..., None] * self.kernel(seen, times))
+        target = linalg.solve_triangular(factor, (s * self.sites.target[rows].T)[..., None])
+        var = np.maximum(self.kernel.diag(times) - np.einsum("qnt,qnt->qt", cross, cross), 0)
+        return Gaussians((target.mT @ cross)[:, 0].T.copy(), var.T.copy())
