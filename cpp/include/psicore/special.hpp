@@ -48,6 +48,7 @@
   X(gamma_logpdf_by_rate, 3)         \
   X(gamma_logpdf_by_scale, 3)        \
   X(normal_logpdf, 3)                \
+  X(normal_divergence, 3)            \
   X(normal_cdf, 1)                   \
   X(normal_logcdf, 1)                \
   X(normal_quantile, 1)              \

@@ -1,4 +1,5 @@
 // The normal distribution, and Student's t with ν degrees of freedom, which may be infinite.
+#include "densities/deviance.hpp"
 #include "special/beta.hpp"
 #include "special/incomplete_beta.hpp"
 #include "special/quantile.hpp"
@@ -12,6 +13,15 @@ constexpr double kPowerLaw = 1e100;
 V normal_logpdf(const V& loc, const V& scale, const V& x) {
   const V z = (x - loc) / scale;
   return mul_add(-0.5 * z, z, -kWideHalfLog2Pi[0] - log(scale));
+}
+
+// For the scales' ratio r, ½ (r² - 1) - ln r is (r - 1 - ln r) + ½ (r - 1)².
+V normal_divergence(const V& scale, const V& other_scale, const V& shift) {
+  const V excess = (scale - other_scale) / other_scale, z = shift / other_scale;
+  Deviance d(1.0, scale / other_scale, excess);
+  if (const Mask extreme = ~is_moderate(d.ratio); any(extreme)) [[unlikely]]
+    d.value = select(extreme, excess - (log(scale) - log(other_scale)), d.value);
+  return mul_add(0.5 * excess, excess, mul_add(0.5 * z, z, d.value));
 }
 
 PSICORE_INLINE Tail normal_tail(const V& z) {
@@ -143,6 +153,7 @@ V student_quantile_kind(const V& nu, const V& p) {
 }  // namespace
 
 PSICORE_LOOP(normal_logpdf, map<normal_logpdf>)
+PSICORE_LOOP(normal_divergence, map<normal_divergence>)
 PSICORE_LOOP(normal_cdf, map<normal_cdf>)
 PSICORE_LOOP(normal_logcdf, map<normal_logcdf>)
 PSICORE_LOOP(normal_quantile, map<normal_quantile>)

@@ -54,7 +54,7 @@ class Counts(Conjugate):
                 self.n,
             )
         k = k.reshape(len(k), *[1] * (self.totals.ndim + 1 - k.ndim), *k.shape[1:])
-        n = f.total(k) if self.likelihood is Multinomial else self.n
+        n = self.n if self.likelihood is Bernoulli else f.total(k)
         totals, gain = _pooled(self.totals, n, k)
         return type(self)(self.likelihood, self.prior_alpha, self.n, totals, self.log_fit + gain)
 
@@ -90,7 +90,7 @@ def _pooled(totals: Values, n: Values, k: Values) -> tuple[Values, Values]:
     if (most := n.max(initial=0)) < MILD_TOTAL:
         rows = -f.total(added * np.log1p(others(pooled) / np.maximum(pooled, 1)))
         if most > 1:
-            rows = rows + sum_of_rows(_log_factorial(n) - f.total(_log_factorial(k)))
+            rows += sum_of_rows(_log_factorial(n)) - f.total(sum_of_rows(_log_factorial(k)))
     else:
         rows = multinomial_logpmf(n, p, k).sum(axis=0)
     return pooled, rows - f.total(f.deviance(totals, f.total(totals)[..., None], p))

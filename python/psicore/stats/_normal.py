@@ -89,12 +89,7 @@ class Normal(Continuous, Univariate, ExponentialFamily):
         return self.loc + self.scale * rng.standard_normal(shape)
 
     def _divergence(self, other: Self) -> Values:
-        # For the scales' ratio r, ½ (r² - 1) - ln r is (r - 1 - ln r) + ½ (r - 1)².
-        wider, shift = (
-            (self.scale - other.scale) / other.scale,
-            (self.loc - other.loc) / other.scale,
-        )
-        return f.ratio_deviance(1.0, 1.0, self.scale, other.scale) + (wider**2 + shift**2) / 2
+        return f.normal_divergence(self.scale, other.scale, self.loc - other.loc)
 
 
 class MultivariateNormal(Continuous, ExponentialFamily):
