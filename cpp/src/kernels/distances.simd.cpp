@@ -7,7 +7,6 @@
 namespace psicore::PSICORE_ISA {
 namespace {
 
-constexpr int kRowsAtOnce = native::kRegisters / 4, kVectorsAtOnce = 3;
 using Row = double[kWidestBlock];
 
 // The expansion's error is a few roundings of |u|² + |v|². It is trusted for squared distances
@@ -70,7 +69,7 @@ PSICORE_INLINE void write_distances(const DistanceBlock& block, Index first, Row
   double largest = 0;
   for (Index i = first; i < first + kRows; ++i)
     largest = block.U[i][Q] > largest ? block.U[i][Q] : largest;
-  for_groups<kVectorsAtOnce>(vectors, [&]<int N>(Index v) PSICORE_LAMBDA {
+  for_groups<kTileWidth>(vectors, [&]<int N>(Index v) PSICORE_LAMBDA {
     const Span<N> span{v * kLanes, N * kLanes};
     const Vec<N> norms = span.load(block.Vt[Q]);
     Vec<N> sums[kRows];
@@ -88,11 +87,11 @@ PSICORE_INLINE void write_distances(const DistanceBlock& block, Index first, Row
 // Calls body(i, s) with the squared distances of each row, which it may overwrite.
 template <class Body>
 PSICORE_INLINE void for_rows(const DistanceBlock& block, const Body& body) {
-  alignas(64) Row s[kRowsAtOnce];
+  alignas(64) Row s[kTileHeight];
   for (Index first = 0, count; first < block.X.rows; first += count) {
-    count = block.X.rows - first < kRowsAtOnce ? 1 : kRowsAtOnce;
+    count = block.X.rows - first < kTileHeight ? 1 : kTileHeight;
     count == 1 ? write_distances<1>(block, first, s)
-               : write_distances<kRowsAtOnce>(block, first, s);
+               : write_distances<kTileHeight>(block, first, s);
     for (Index i = 0; i < count; ++i) body(first + i, s[i]);
   }
 }
