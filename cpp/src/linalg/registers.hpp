@@ -23,10 +23,12 @@ struct Strided {
 };
 
 // sums[i] += Σk A(i, k) B[k][span], for k < depth. The fewer operands stay in registers.
-template <int kRows, int N, bool kWhole, class T>
+// kFetch asks meanwhile for the next kRows rows of A, one in each step.
+template <bool kFetch = false, int kRows, int N, bool kWhole, class T>
 PSICORE_INLINE void add_combinations(Strided<T> A, Input<T> B, Index depth, Span<N, kWhole, T> span,
                                      Vec<N, T> (&sums)[kRows]) {
   for (Index k = 0; k < depth; ++k, A.data += A.col_step) {
+    if constexpr (kFetch) __builtin_prefetch(&A(kRows + std::size_t(k) % kRows, 0));
     if constexpr (N < kRows) {
       asm("" : "+r"(A.data));  // or GCC keeps a pointer for each row, and spills some
       Vec<N, T> b = span.load(B[k]);

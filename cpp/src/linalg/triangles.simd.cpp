@@ -20,11 +20,11 @@ template <class T>
 constexpr Index kPanelWidth = kVectors * kLanesOf<T>;
 
 // x[i] = start[i] - Σk A(i, k) X[k]
-template <int kRows, int N, bool kWhole, class T>
+template <bool kFetch = false, int kRows, int N, bool kWhole, class T>
 PSICORE_INLINE void reduce(Input<T> start, Strided<T> A, Input<T> X, Span<N, kWhole, T> span,
                            Vec<N, T> (&x)[kRows]) {
   PSICORE_UNROLLED for (int i = 0; i < kRows; ++i) x[i] = T(0);
-  add_combinations(A, X, X.rows, span, x);
+  add_combinations<kFetch>(A, X, X.rows, span, x);
   PSICORE_UNROLLED for (int i = 0; i < kRows; ++i) x[i] = span.load(start[i]) - x[i];
 }
 
@@ -57,7 +57,7 @@ template <int N, bool kWhole, class T>
       __builtin_prefetch(start[row + i] + span.start + span.count - 1);
     }
     Vec<N, T> x[kRows];
-    reduce(start.row_range(row, kRows), A.from(row), X, span, x);
+    reduce<true>(start.row_range(row, kRows), A.from(row), X, span, x);
     PSICORE_UNROLLED for (int i = 0; i < kRows; ++i) span.store(C[row + i], x[i]);
   });
 }
