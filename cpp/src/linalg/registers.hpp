@@ -22,13 +22,16 @@ struct Strided {
   }
 };
 
+// Whether a tile asks for the rows of A that the next one needs, a cache line in each step
+enum class Fetch { nothing, next_rows };
+
 // sums[i] += Σk A(i, k) B[k][span], for k < depth. The fewer operands stay in registers.
-// kFetch asks meanwhile for the next kRows rows of A, one in each step.
-template <bool kFetch = false, int kRows, int N, bool kWhole, class T>
+template <Fetch kFetch = Fetch::nothing, int kRows, int N, bool kWhole, class T>
 PSICORE_INLINE void add_combinations(Strided<T> A, Input<T> B, Index depth, Span<N, kWhole, T> span,
                                      Vec<N, T> (&sums)[kRows]) {
   for (Index k = 0; k < depth; ++k, A.data += A.col_step) {
-    if constexpr (kFetch) __builtin_prefetch(&A(kRows + std::size_t(k) % kRows, 0));
+    if constexpr (kFetch == Fetch::next_rows)
+      __builtin_prefetch(&A(kRows + Index(std::size_t(k) % kRows), 0));
     if constexpr (N < kRows) {
       asm("" : "+r"(A.data));  // or GCC keeps a pointer for each row, and spills some
       Vec<N, T> b = span.load(B[k]);

@@ -20,7 +20,7 @@ template <class T>
 constexpr Index kPanelWidth = kVectors * kLanesOf<T>;
 
 // x[i] = start[i] - Σk A(i, k) X[k]
-template <bool kFetch = false, int kRows, int N, bool kWhole, class T>
+template <Fetch kFetch = Fetch::nothing, int kRows, int N, bool kWhole, class T>
 PSICORE_INLINE void reduce(Input<T> start, Strided<T> A, Input<T> X, Span<N, kWhole, T> span,
                            Vec<N, T> (&x)[kRows]) {
   PSICORE_UNROLLED for (int i = 0; i < kRows; ++i) x[i] = T(0);
@@ -53,11 +53,12 @@ template <int N, bool kWhole, class T>
                                 Span<N, kWhole, T> span) {
   for_groups<kHeight>(C.rows, [&]<int kRows>(Index row) PSICORE_LAMBDA {
     PSICORE_UNROLLED for (int i = 0; i < kRows; ++i) {
-      __builtin_prefetch(start[row + i] + span.start);
+      for (Index j = 0; j < span.count; j += 64 / sizeof(T))
+        __builtin_prefetch(start[row + i] + span.start + j);
       __builtin_prefetch(start[row + i] + span.start + span.count - 1);
     }
     Vec<N, T> x[kRows];
-    reduce<true>(start.row_range(row, kRows), A.from(row), X, span, x);
+    reduce<Fetch::next_rows>(start.row_range(row, kRows), A.from(row), X, span, x);
     PSICORE_UNROLLED for (int i = 0; i < kRows; ++i) span.store(C[row + i], x[i]);
   });
 }
