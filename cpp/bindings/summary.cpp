@@ -28,6 +28,14 @@ void bind_summary(py::module_& module) {
     call_core(row_sums, rows, sums.out());
     return sums;
   });
+  module.def("log_monomials", [](const Array& x, const Array& powers) {
+    const ConstView rows = x.rows();
+    if (rows.cols == 0) throw py::value_error("x has no columns");
+    const std::vector<Index> shape(x.shape(), x.shape() + x.ndim() - 1);
+    Array logs = Array::empty(shape), sums = Array::empty(shape);
+    call_core(log_monomials, rows, powers.in("powers", rows.cols), logs.out(), sums.out());
+    return py::make_tuple(logs, sums);
+  });
   module.def("fit_dirichlet", [](const Array& mean, const Array& spread, Array& alpha) {
     return call_core(fit_dirichlet, mean.rows(), spread.rows(), alpha.writable_rows());
   });

@@ -24,6 +24,9 @@ double summarize(Spread kind, ConstView x, const double* weights, Summary summar
 // sums[i] = Σj A[i][j]
 void row_sums(ConstView A, double* sums);
 
+// logs[i] = Σj powers[j] ln x[i][j] and sums[i] = Σj x[i][j], for a packed x with some columns
+void log_monomials(ConstView x, const double* powers, double* logs, double* sums);
+
 // For each row, the Dirichlet's alpha of greatest likelihood, given the data's mean and the mean of
 // ln mean - ln x, which must be positive. Returns whether each was found.
 bool fit_dirichlet(ConstView mean, ConstView spread, View alpha);

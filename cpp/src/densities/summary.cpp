@@ -2,9 +2,12 @@
 
 #include <algorithm>
 #include <cmath>
+#include <numeric>
 #include <vector>
 
 #include "psicore/linalg.hpp"
+#include "psicore/special.hpp"
+#include "runtime/parallel.hpp"
 #include "runtime/sizes.hpp"
 
 namespace psicore {
@@ -110,6 +113,21 @@ void row_sums(ConstView A, double* sums) {
     for (Index j = whole; j < A.cols; ++j) total += A[i][j];
     sums[i] = total;
   }
+}
+
+void log_monomials(ConstView x, const double* powers, double* logs, double* sums) {
+  const Index height = ceil_div(2048, x.cols);  // rows that stay in the first-level cache
+  const Job job{ceil_div(x.rows, height), 20.0 * x.rows * x.cols};
+  PerThread<Matrix> scratch(job);
+  parallel_for(job, [&](Index task, int thread) {
+    const Index first = task * height, rows = smaller(height, x.rows - first);
+    double* each = scratch.get(thread, 1, height * x.cols, Uninitialised{}).data;
+    const special::Sequence<const double> entries{x[first]};
+    special::evaluate(special::Function::logarithm, rows * x.cols, &entries, {each});
+    for (Index i = first; i < first + rows; ++i, each += x.cols)
+      logs[i] = std::transform_reduce(each, each + x.cols, powers, 0.0);
+    row_sums(x.row_range(first, rows), sums + first);
+  });
 }
 
 }  // namespace psicore

@@ -64,6 +64,16 @@ PSICORE_INLINE void prefetch_part(Stack<T> stack, Range range, Index part) {
   for (Index i = 0; i < size; i += 64 / sizeof(T)) __builtin_prefetch(start + i, 0, 2);
 }
 
+// The same for work too short to hide a fetch: the whole of a group some way ahead, if it is small.
+template <class T>
+PSICORE_INLINE void prefetch_ahead(Stack<const T> stack, Range range) {
+  constexpr Index kAhead = 4096 / sizeof(T);
+  const Index size = kLanesOf<T> * stack.step;
+  if (size > kAhead) return;
+  const T* start = stack[range.first].data + kAhead;
+  for (Index i = 0; i < size; i += 64 / sizeof(T)) __builtin_prefetch(start + i);
+}
+
 // A factor with the reciprocals of its diagonal in place of it
 template <class T>
 struct Factor : Interleaved<T> {
@@ -74,6 +84,7 @@ struct Factor : Interleaved<T> {
 
   PSICORE_INLINE void load(Range range) {
     if (!Interleaved<T>::load(stack, range, true)) return;
+    prefetch_ahead(stack, range);
     for (Index i = 0; i < stack.rows; ++i) (*this)[i][i] = reciprocal((*this)[i][i]);
   }
 
@@ -178,6 +189,7 @@ void Lanes<T>::solve(Range range, Solve kind, In factors, In B, Out result) {
   for (; range.first < range.end; range.first += kLanesOf<T>) {
     L.load(range);
     X.load(B, range);
+    prefetch_ahead(B, range);
     for (Index j = 0; j < B.cols; ++j) L.solve(kind, X[0] + j, B.cols);
     X.store(result, range);
   }
@@ -209,6 +221,7 @@ void Lanes<T>::squared_mahalanobis(Range range, In factors, In points, In means,
   for (; range.first < range.end; range.first += V::kSize) {
     L.load(range);
     x.load(points, range);
+    prefetch_ahead(points, range);
     mean.load(means, range, true);
     for (Index i = 0; i < points.rows; ++i) *x[i] -= *mean[i];
     L.solve(Solve::plain, x[0], 1);

@@ -58,11 +58,15 @@ constexpr int arity_of(V (*)(Arguments...)) {
 // out[i] = function(arguments[0][i], ...). Spare lanes at the end repeat the last element.
 template <auto function>
 void map(const double* const* arguments, Index count, double* out) {
+  constexpr Index kAhead = 256;  // a long formula keeps the CPU from reading ahead by itself
   alignas(64) double padded[4][V::kSize];
   const double* const rest[] = {padded[0], padded[1], padded[2]};
   for (Index i = 0; i < count; i += V::kSize) {
     const Index left = count - i;
     const bool whole = left >= V::kSize;
+    for (int k = 0; k < arity_of(function); ++k) {
+      for (Index j = 0; j < V::kSize; j += kLine) __builtin_prefetch(arguments[k] + i + kAhead + j);
+    }
     for (int k = 0; !whole && k < arity_of(function); ++k) {
       V(arguments[k][count - 1]).store(padded[k]);
       for (Index j = 0; j < left - 1; ++j) padded[k][j] = arguments[k][i + j];

@@ -30,12 +30,14 @@ class Dirichlet(Continuous, ExponentialFamily):
     def logpdf(self, x: ArrayLike) -> Values:
         """On an edge where one factor is zero and another infinite, the density counts as zero."""
         points, alpha, total = self._points(x, self.alpha.shape[-1:]), self.alpha, self._total
-        inside = abs(f.total(points) - 1) <= SLACK[_checks.precision(x)]
+        slack = SLACK[_checks.precision(x)]
         if alpha.ndim == 1 and total[0] < MILD_TOTAL:
-            with np.errstate(invalid="ignore"):
-                result = times(f.log(points), alpha - 1) - self.log_normalizer()
-            if np.isfinite(result).all():
-                return np.where(inside, result, -np.inf)[()]
+            logs, sums = _core.log_monomials(points, alpha - 1)
+            if np.isfinite(logs).all():
+                logs -= self.log_normalizer()
+                logs[(sums < 1 - slack) | (sums > 1 + slack)] = -np.inf
+                return logs[()]
+        inside = abs(f.total(points) - 1) <= slack
         # Σ (alpha - 1) ln(alpha / total) - ln B(alpha)
         constant = (alpha.shape[-1] - 1) * np.log(total[..., 0]) + (
             f.stirling_gap(total[..., 0]) - f.total(f.stirling_gap(alpha))
