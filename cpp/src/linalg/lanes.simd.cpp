@@ -8,6 +8,17 @@ namespace {
 
 constexpr int kChains = 4;  // independent sums, to hide the latency of a multiply-add
 
+// Asks for a later group of matrices, if they are too small for prefetch_part to be in time.
+// That starts only once the stack proves too long for the cache.
+template <class T>
+PSICORE_INLINE void prefetch_ahead(Stack<T> stack, Range range) {
+  constexpr Index kAhead = 16384 / sizeof(T), kCached = 32 * kAhead;
+  const Index size = kLanesOf<T> * stack.step;
+  if (size > kAhead || range.first * stack.step < kCached) return;
+  const T* start = stack[range.first].data + kAhead;
+  for (Index i = 0; i < size; i += 64 / sizeof(T)) __builtin_prefetch(start + i);
+}
+
 // A matrix whose entries are vectors: lane l belongs to matrix first + l of a stack.
 template <class T>
 class Interleaved {
@@ -24,11 +35,13 @@ class Interleaved {
   // caller left it; the result tells whether anything was loaded.
   PSICORE_INLINE bool load(Stack<const T> stack, Range range, bool reuse = false) {
     if (reuse && loaded_ && stack.step == 0) return false;
+    prefetch_ahead(stack, range);
     const Rows<const T> matrices(stack, range);
     copy_transposed<T>(matrices.rows, V::kSize, stack.rows * cols_, as_rows());
     return loaded_ = true;
   }
   PSICORE_INLINE void store(Stack<T> stack, Range range) {
+    prefetch_ahead(stack, range);
     const Rows<T> matrices(stack, range);
     copy_transposed<T>(as_rows(), stack.rows * cols_, V::kSize, matrices.rows);
   }
@@ -64,16 +77,6 @@ PSICORE_INLINE void prefetch_part(Stack<T> stack, Range range, Index part) {
   for (Index i = 0; i < size; i += 64 / sizeof(T)) __builtin_prefetch(start + i, 0, 2);
 }
 
-// The same for work too short to hide a fetch: the whole of a group some way ahead, if it is small.
-template <class T>
-PSICORE_INLINE void prefetch_ahead(Stack<const T> stack, Range range) {
-  constexpr Index kAhead = 4096 / sizeof(T);
-  const Index size = kLanesOf<T> * stack.step;
-  if (size > kAhead) return;
-  const T* start = stack[range.first].data + kAhead;
-  for (Index i = 0; i < size; i += 64 / sizeof(T)) __builtin_prefetch(start + i);
-}
-
 // A factor with the reciprocals of its diagonal in place of it
 template <class T>
 struct Factor : Interleaved<T> {
@@ -84,7 +87,6 @@ struct Factor : Interleaved<T> {
 
   PSICORE_INLINE void load(Range range) {
     if (!Interleaved<T>::load(stack, range, true)) return;
-    prefetch_ahead(stack, range);
     for (Index i = 0; i < stack.rows; ++i) (*this)[i][i] = reciprocal((*this)[i][i]);
   }
 
@@ -189,7 +191,6 @@ void Lanes<T>::solve(Range range, Solve kind, In factors, In B, Out result) {
   for (; range.first < range.end; range.first += kLanesOf<T>) {
     L.load(range);
     X.load(B, range);
-    prefetch_ahead(B, range);
     for (Index j = 0; j < B.cols; ++j) L.solve(kind, X[0] + j, B.cols);
     X.store(result, range);
   }
@@ -221,7 +222,6 @@ void Lanes<T>::squared_mahalanobis(Range range, In factors, In points, In means,
   for (; range.first < range.end; range.first += V::kSize) {
     L.load(range);
     x.load(points, range);
-    prefetch_ahead(points, range);
     mean.load(means, range, true);
     for (Index i = 0; i < points.rows; ++i) *x[i] -= *mean[i];
     L.solve(Solve::plain, x[0], 1);
