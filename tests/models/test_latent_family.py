@@ -137,6 +137,18 @@ def test_dynamics_match_dense_algebra():
     )
 
 
+@pytest.mark.parametrize("count", [0, 1, 50_000])
+def test_trajectories_at_new_times_match_dense_algebra(count):
+    rng, kernel = np.random.default_rng(0), Matern32(0.5)
+    times, new, sites = rng.random((8, 1)), rng.random((count, 1)), Sites(*rng.random((2, 8, 3)))
+    mean, var = Trajectories(kernel, Timeline.of(times, None, 8), sites).at(new, None)
+    for q in range(3):
+        cross = kernel(times, new)
+        weights = np.linalg.solve(kernel(times) + np.diag(1 / sites.precision[:, q]), cross)
+        assert_allclose(mean[:, q], sites.target[:, q] @ weights)
+        assert_allclose(var[:, q], 1 - (cross * weights).sum(axis=0))
+
+
 def test_new_rows(fitted, curved):
     before, Y = pickle.dumps(fitted), hide(curved, 0.3)
     Y[4] = np.nan

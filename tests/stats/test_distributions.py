@@ -185,6 +185,16 @@ def test_batches_broadcast(ours, other, theirs):
     assert log_density(pickle.loads(pickle.dumps(ours)), x) == log_density(ours, x)
 
 
+@pytest.mark.parametrize(("rows", "length"), [(0, 3), (30_001, 7), (5, 2500)])
+def test_many_dirichlet_points_match_scipy(rows, length):
+    rng = np.random.default_rng(0)
+    alpha, x = rng.uniform(0.1, 1, length) * 50 / length, rng.dirichlet(np.ones(length), rows)
+    expected = sp.dirichlet.logpdf(x.T, alpha) if rows else np.empty(0)
+    x[::4] *= 1.01
+    expected[::4] = -inf
+    assert_allclose(s.Dirichlet(alpha).logpdf(x), expected, rtol=1e-12, atol=1e-11, strict=True)
+
+
 @pytest.mark.parametrize("decades", [1, 100, 160, 300])
 def test_divergences_stay_finite_between_far_scales(decades):
     small, large, log_ratio = 10.0**-decades, 10.0**decades, 2 * decades * np.log(10)

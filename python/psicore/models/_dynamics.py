@@ -19,6 +19,7 @@ from psicore import _checks, _core, linalg
 from psicore._checks import Array
 from psicore._stacks import diagonal, writable_diagonal
 from psicore.kernels import Kernel
+from psicore.models._blocks import chunks
 from psicore.models._latents import Gaussians, Inputs
 
 LEAST_PRECISION = 1e-6  # below it, var would lose its digits
@@ -220,7 +221,12 @@ class Trajectories(NamedTuple):
         rows = self.timeline.rows_of(sequence)
         seen, s = self.timeline.times[rows], np.sqrt(self.sites.precision[rows].T).copy()
         factor = linalg.cholesky(_system(self.kernel(seen), s))
-        cross = linalg.solve_triangular(factor, s[..., None] * self.kernel(seen, times))
         target = linalg.solve_triangular(factor, (s * self.sites.target[rows].T)[..., None])
-        var = np.maximum(self.kernel.diag(times) - np.einsum("qnt,qnt->qt", cross, cross), 0)
-        return Gaussians((target.mT @ cross)[:, 0].T.copy(), var.T.copy())
+        mean, var = np.empty((2, len(times), len(s)))
+        for part in chunks(len(times), s.size):
+            cross = linalg.solve_triangular(factor, s[..., None] * self.kernel(seen, times[part]))
+            mean[part] = (target.mT @ cross)[:, 0].T
+            var[part] = self.kernel.diag(times[part])[:, None] - np.einsum(
+                "qnt,qnt->tq", cross, cross
+            )
+        return Gaussians(mean, np.maximum(var, 0, out=var))
