@@ -38,7 +38,7 @@ def main() -> None:
         client = Client(
             n_workers=options.workers,
             threads_per_worker=1,
-            dashboard_address=None,
+            dashboard_address="localhost:0",
             host="127.0.0.1",
         )
         Y = da.from_array(Y, chunks=(-(-len(Y) // options.chunks), -1)).persist()

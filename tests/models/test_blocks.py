@@ -32,7 +32,7 @@ CHUNKS = (700, 0, 1, 799)
 
 @pytest.fixture(scope="module")
 def cluster():
-    options = {"host": "127.0.0.1", "dashboard_address": None, "silence_logs": 50}
+    options = {"host": "127.0.0.1", "dashboard_address": "localhost:0", "silence_logs": 50}
     with Client(n_workers=2, threads_per_worker=1, **options) as client:
         yield client
 
